@@ -26,6 +26,7 @@ PACKAGES = {
 _WORD = r"""'[^']*'|"[^"]*"|[^\s'";&|<>()]+"""
 _START = re.compile(rf"\s*(?P<program>{_WORD})(?:(?: +-\S+)* +(?P<script>{_WORD}))?")
 _INTERPRETER = re.compile(r"\b((ba|da|z)?sh|python[\d.]*|node|ruby|perl)['\"]?$")
+_SCRIPT = re.compile(r"[\w ./~-]+\.(sh|py|[cm]?js|rb|pl)")
 _TOOL_SECONDS = 660
 # The gateway holds every agent to the limit, so an agent's own must not come first.
 _NO_LIMIT = "1000000"
@@ -113,6 +114,8 @@ class Agent:
     custom: bool = False
     digest: str | None = None
     """Of a custom command's script, so that a batch does not resume with another."""
+    unfound: str | None = None
+    """A custom command's script, if it is no file here. It may yet be one of the workspace."""
 
 
 def choose(settings: Settings) -> Agent:
@@ -157,6 +160,15 @@ def script_of(command: str) -> tuple[str, list[Path]]:
     return command, files
 
 
+def unfound_script(command: str) -> str | None:
+    start = _START.match(command)
+    if start is None or not start["script"] or not _INTERPRETER.search(start["program"]):
+        return None
+    name = start["script"].strip("'\"")
+    is_code = re.search(r" -(\w*c|e|m) ", start[0])
+    return name if _SCRIPT.fullmatch(name) and not is_code and not os.path.isfile(os.path.expanduser(name)) else None
+
+
 def _custom(command: str) -> Agent:
     anchored, files = script_of(command)
     scripts = hashlib.sha256(b"".join(it.read_bytes() for it in files if os.access(it, os.R_OK))).hexdigest()[:12]
@@ -166,4 +178,5 @@ def _custom(command: str) -> Agent:
         path = f'PATH="$PATH":{shlex.quote(str(files[-1].parent))}; '
     shown = tuple(it for file in files for it in files_of(file))
     providers = tuple(it for it in PROVIDERS if it.is_set)
-    return Agent(command, "/bin/sh", lambda _: Launch(["-c", path + anchored]), providers, shown, True, scripts)
+    launch = Launch(["-c", path + anchored])
+    return Agent(command, "/bin/sh", lambda _: launch, providers, shown, True, scripts, unfound_script(command))

@@ -138,9 +138,14 @@ class Workplace:
             raise Unscored(f"A provider error: {meter.error}", worked)
         if isinstance(tools_failure, str):
             raise Unscored(f"The tools' server ended: {tools_failure[-500:]}", worked)
-        if not meter.asked and (not self._agent.custom or status in _CANNOT_START):
+        if not meter.asked and (not self._agent.custom or self._could_not_start(status)):
             raise Unscored(f"The agent did not start: {worked.transcript[-500:].strip()}", worked)
         return worked
+
+    def _could_not_start(self, status: int | None) -> bool:
+        """An interpreter that lacks its script ends as if the script had failed."""
+        script = self._agent.unfound
+        return status in _CANNOT_START or bool(status and script and not os.path.exists(self._folder / script))
 
     def _launch(self, prompt: str, log: Log) -> Process:
         gateway, own_home = self._gateway.variables, self._root / "agent"

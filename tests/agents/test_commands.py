@@ -6,6 +6,8 @@ import signal
 import subprocess
 import zipfile
 
+import pytest
+
 import graders
 from faultlab import environments
 from faultlab.app.cache import cache_root
@@ -150,10 +152,13 @@ until curl -fso /dev/null -u $STRIPE_SECRET_KEY: $STRIPE_API_BASE/v1/products -d
     assert seen["half_made"]
 
 
-def test_a_command_that_cannot_start_is_unscored(tmp_path):
-    batch = agent_run(tmp_path, "--command=no-such-agent")
+@pytest.mark.parametrize(
+    ("command", "words"), [("no-such-agent", "no-such-agent: not found"), ("sh no-such.sh", "no-such.sh: No such file")]
+)
+def test_a_command_that_cannot_start_is_unscored(tmp_path, command, words):
+    batch = agent_run(tmp_path, f"--command={command}")
     assert (batch.status, batch.record["status"]) == (3, "unscored")
-    assert "no-such-agent: not found" in batch.record["reason"]
+    assert words in batch.record["reason"]
 
 
 def test_a_file_that_holds_something_else_is_left_alone(tmp_path):

@@ -179,6 +179,9 @@ def test_a_commands_script_is_found_from_where_it_was_typed(tmp_path, monkeypatc
     assert adapters.script_of("sh 'my agent.sh' > log")[0] == f"sh '{tmp_path}/my agent.sh' > log"
     assert adapters.script_of("python3 -u log")[1] == [tmp_path / "log"]
     assert adapters.script_of("rm log") == ("rm log", [])
+    assert adapters.unfound_script("python3 -u 'my agent.py' > log") == "my agent.py"
+    for command in ("sh 'my agent.sh'", "bash -lc 'ls a.py'", "python -m agent.py", "sh $HOME/a.sh", "rm a.py", "sh"):
+        assert adapters.unfound_script(command) is None
 
 
 async def test_the_controls_do_what_the_task_says():
