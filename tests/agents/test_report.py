@@ -114,6 +114,11 @@ def test_runs_under_other_conditions_are_marked_and_never_pooled():
     assert any(it.startswith("goose / other has no scored run of shop") for it in made.cautions)
 
 
+def test_a_command_with_an_agents_name_is_marked_custom():
+    made = tables.compare([run(agent="claude", settings={"script": "e3b0c44298fc"})])
+    assert made.tables[0].groups[""][0].marks == ("custom",)
+
+
 def test_the_command(tmp_path):
     file, page = tmp_path / "runs.json", tmp_path / "page.html"
     records.save([*batch(), run(agent=HOSTILE, environment=HOSTILE, status="unscored", reason=HOSTILE)], file)

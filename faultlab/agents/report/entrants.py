@@ -70,7 +70,8 @@ def _apart(names: list[str], place: int) -> str:
 def _marks(record: Record) -> tuple[str, ...]:
     applies = {
         "scripted": record.scripted,
-        "custom": record.agent not in _ADAPTED,
+        # A command may bear an agent's name.
+        "custom": record.agent not in _ADAPTED or "script" in record.settings,
         "partial": record.partial or bool(record.only),
         "unsandboxed": record.sandbox == "none",
         "faults": record.faults is not None or record.settings.get("seed") is not None,
