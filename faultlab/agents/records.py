@@ -105,7 +105,7 @@ class Record(BaseModel):
     validation: Validation | None = None
     faults: FaultsSeen | None = None
     turns: int | None = None
-    """Of all rounds, as are tokens and seconds. None where the agent does not say."""
+    """Of all rounds, as are tokens and seconds. None if no model was called."""
     tokens: Tokens | None = None
     seconds: float = 0
     diff: str = ""

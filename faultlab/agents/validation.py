@@ -19,6 +19,7 @@ from faultlab.app.process import Process, finish
 from faultlab.benchmark.grading import exported
 from faultlab.engine.habits import Habits
 from faultlab.engine.lab import Lab
+from faultlab.report.words import plural
 from faultlab.stories import STORIES
 
 FOLDER = "blackbox"
@@ -45,7 +46,7 @@ def validate(
     tests = {file: path for file, path in files.items() if file.startswith(f"{FOLDER}/")}
     if not any(file.endswith(".py") for file in tests):
         return Validation(problem=f"There are no tests under {FOLDER}/.")
-    say(f"running its tests on the solution and {len(bugs)} variants")
+    say(f"running its tests on the solution and {plural(len(bugs), 'variant')}")
     result, half, solution = Validation(), (len(bugs) + 1) // 2, environments.SOLUTION
     order = [solution]
     for part in filter(None, (bugs[:half], bugs[half:])):

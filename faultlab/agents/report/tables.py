@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 
 from faultlab.agents.records import VALIDATION, Record
@@ -56,14 +56,14 @@ class Comparison:
     headline: str
     cautions: list[str]
     tables: list[Table]
-    lists: dict[str, list[str]] = field(default_factory=dict)
+    lists: dict[str, list[str]]
 
 
 def compare(records: list[Record], copies: int = 0) -> Comparison:
     everyone = entrants.sort(records)
     tables = [
         Table("Scores", _LEAD, MAIN, {"": [_means(it, it.records, MAIN) for it in everyone]}),
-        *_of_n(everyone, records),
+        _of_n(everyone, records),
         *_by_round(everyone),
         _split("By group", everyone, lambda record: record.group),
         _split("By environment", everyone, lambda record: record.environment),
@@ -101,11 +101,8 @@ def _cell(found: Estimate, *small: str, bar: bool = True) -> Cell:
 def _mean(records: list[Record], measure: str, read: measures.Reader) -> Cell:
     if not (samples := measures.samples(records, read)):
         return Cell()
-    count, scored, is_gap = (
-        sum(map(len, samples)),
-        sum(it.status == "scored" for it in records),
-        measure in measures.GAPS,
-    )
+    count, scored = sum(map(len, samples)), sum(it.status == "scored" for it in records)
+    is_gap = measure in measures.GAPS
     found = (estimates.mean_difference if is_gap else estimates.mean)(samples)
     return _cell(found, *([f"{count} of {scored}"] if count < scored else []), bar=not is_gap)
 
@@ -122,7 +119,7 @@ def _split(title: str, everyone: list[Entrant], key: Callable[[Record], str]) ->
     return Table(title, "", MAIN, groups)
 
 
-def _of_n(everyone: list[Entrant], records: list[Record]) -> Iterator[Table]:
+def _of_n(everyone: list[Entrant], records: list[Record]) -> Table:
     readers = [measures.attempt(it, [it for it in records if it.status == "scored"]) for it in _OF_N]
 
     def row(entrant: Entrant, estimate: Callable[[Samples], Estimate]) -> Row:
@@ -132,7 +129,7 @@ def _of_n(everyone: list[Entrant], records: list[Record]) -> Iterator[Table]:
 
     kinds = {"best of N": estimates.best_of, "all of N": estimates.all_of}
     groups = {kind: [row(it, estimate) for it in everyone] for kind, estimate in kinds.items()}
-    yield Table("Best of N and all of N", _OF_N_LEAD, _OF_N, groups)
+    return Table("Best of N and all of N", _OF_N_LEAD, _OF_N, groups)
 
 
 def _by_round(everyone: list[Entrant]) -> Iterator[Table]:

@@ -16,9 +16,7 @@ _ADDRESSES = (LOOPBACK, "0.0.0.0", "::")
 
 
 class Gate:
-    def __init__(
-        self, twin_url: str, processes: Callable[[], list[psutil.Process]], app_port: int | None = None
-    ) -> None:
+    def __init__(self, twin_url: str, processes: Callable[[], list[psutil.Process]], app_port: int | None) -> None:
         twin = urlsplit(twin_url)
         if twin.hostname not in HOSTS:
             raise UsageError(f"{twin_url} is not the twin's address. Give it as http://127.0.0.1:PORT.")

@@ -14,7 +14,7 @@ from faultlab.agents.tools.terminal import Terminal
 from faultlab.errors import UsageError
 
 
-def build(shell: Shell, twin_url: str, app_port: int | None = None) -> MCPServer[None]:
+def build(shell: Shell, twin_url: str, app_port: int | None) -> MCPServer[None]:
     commands, docs = Terminal(shell), Docs(shell)
     chromium = Browser(Gate(twin_url, commands.processes, app_port))
 
