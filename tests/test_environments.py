@@ -10,6 +10,7 @@ import pytest
 
 from faultlab import environments
 from faultlab.errors import UsageError
+from faultlab.faults import FAULTS
 from tests.support.installs import ROOT
 from tests.support.needs import need
 
@@ -64,11 +65,15 @@ def test_a_patch_changes_just_the_files_it_names_and_keeps_their_syntax(name, va
 
 
 @pytest.mark.parametrize("name", environments.names())
-def test_variants_name_their_kind_and_axis(name):
+def test_variants_name_their_kind_and_axis_and_a_fault_that_their_sweep_has(name):
     for variant in environments.variants(name).values():
         assert variant.axis in ("idempotence", "reconciliation", "recovery", "authenticity")
         assert variant.kinds
         assert all(1 <= kind <= 40 for kind in variant.kinds)
+        if variant.fault:
+            assert FAULTS[variant.fault].axis == variant.axis
+        if variant.exercise:
+            assert variant.fault in (None, *environments.exercises(name)[variant.exercise])
 
 
 @pytest.mark.parametrize("name", environments.names())
