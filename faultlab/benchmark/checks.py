@@ -7,9 +7,10 @@ import pytest
 
 from faultlab import manifest
 from faultlab.app import AppError
-from faultlab.benchmark.results import Check
+from faultlab.benchmark.results import NOT_RUNNING, Check
 from faultlab.benchmark.site import Site
 from faultlab.engine.facts import brief
+from faultlab.errors import UsageError
 from faultlab.testing.background import Background
 
 pytest_plugins = ["faultlab.benchmark.browsing"]
@@ -26,7 +27,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def workspace(pytestconfig: pytest.Config) -> Path:
     """The app's folder."""
-    return Path(pytestconfig.getoption("workspace"))
+    if (folder := pytestconfig.getoption("workspace")) is None:
+        pytest.exit("Name the app's folder, with --workspace=DIR.", pytest.ExitCode.USAGE_ERROR)
+    return Path(folder)
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +38,9 @@ def running_site(workspace: Path) -> Iterator[Site]:
     try:
         yield Site(manifest.load(workspace), background)
     except AppError as error:
-        pytest.fail(f"{error.message} {error.output[-400:]}", pytrace=False)
+        pytest.fail(f"{NOT_RUNNING} {error.message} {error.output[-400:]}", pytrace=False)
+    except UsageError as error:
+        pytest.fail(f"{NOT_RUNNING} {error}", pytrace=False)
     finally:
         background.close()
 

@@ -21,6 +21,8 @@ from faultlab.errors import UsageError
 Change = Callable[[manifest.Manifest], manifest.Manifest]
 
 _CHECKS_SECONDS = 1800
+# With this process's import path, or another faultlab might do the checking. PYTHONPATH would reach the app too.
+_PYTEST = "import sys; sys.path[:] = {path!r}; import pytest; sys.exit(pytest.main())"
 
 
 @contextmanager
@@ -60,14 +62,18 @@ def run_checks(name: str, folder: Path) -> list[Check]:
         results, settings = Path(temporary) / "results", Path(temporary) / "pytest.ini"
         settings.write_text("[pytest]\naddopts = -q --import-mode=importlib -p no:cacheprovider\n")
         places = [f"--rootdir={checks}", f"--confcutdir={checks}", f"--workspace={folder}", f"--results={results}"]
-        done = subprocess.run(
-            [sys.executable, "-B", "-m", "pytest", "-p", "faultlab.benchmark.checks", f"-c{settings}", *places, checks],
-            cwd=temporary,
-            env=env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-            capture_output=True,
-            text=True,
-            timeout=_CHECKS_SECONDS,
-        )
+        pytest = _PYTEST.format(path=[os.path.abspath(entry) for entry in sys.path])
+        try:
+            done = subprocess.run(
+                [sys.executable, "-Bc", pytest, "-p", "faultlab.benchmark.checks", f"-c{settings}", *places, checks],
+                cwd=temporary,
+                env=env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+                capture_output=True,
+                text=True,
+                timeout=_CHECKS_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise UsageError(f"The task checks of {name} did not end in {_CHECKS_SECONDS} s.") from None
         if done.returncode not in (0, 1) or not results.exists():
             raise UsageError(f"The task checks of {name} could not run:\n{(done.stdout + done.stderr)[-1500:]}")
         return [Check.model_validate_json(line) for line in results.read_text("utf-8").splitlines()]

@@ -1,16 +1,23 @@
 """Measures faultlab on an environment: the starter fails, the solution passes, and each variant is caught."""
 
 import time
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from faultlab import environments
 from faultlab.benchmark.grading import exported, grade, run_checks, sweep
-from faultlab.benchmark.results import Check
+from faultlab.benchmark.results import NOT_RUNNING, Check
+from faultlab.engine.describing import causes
 from faultlab.engine.options import Options
-from faultlab.engine.results import Report
+from faultlab.engine.plan import Plan, load_fault
+from faultlab.engine.results import Finding, Report
+from faultlab.faults import FAULTS
 
 SEARCH_SECONDS = 60
+
+Match = Literal["declared", "same axis", "other axis"]
+"""How the finding that caught a variant compares with the one that the variant declares."""
 
 
 class Measured(BaseModel):
@@ -19,49 +26,90 @@ class Measured(BaseModel):
     passed: bool
     detail: str
     trials: int = 0
+    match: Match | None = None
     seconds: float = 0
+
+
+class _Verdict(NamedTuple):
+    passed: bool
+    detail: str
+    trials: int = 0
+    match: Match | None = None
 
 
 def measure(name: str, variant: str, jobs: int) -> Measured:
     began = time.monotonic()
     if variant == environments.STARTER:
-        passed, detail, trials = _starter_fails(name)
+        verdict = _starter_fails(name)
     elif variant == environments.SOLUTION:
-        passed, detail, trials = _solution_passes(name, jobs)
+        verdict = _solution_passes(name, jobs)
     else:
-        passed, detail, trials = _variant_is_caught(name, variant)
-    seconds = round(time.monotonic() - began, 1)
-    return Measured(environment=name, variant=variant, passed=passed, detail=detail, trials=trials, seconds=seconds)
+        verdict = _variant_is_caught(name, variant)
+    return Measured(environment=name, variant=variant, seconds=round(time.monotonic() - began, 1), **verdict._asdict())
 
 
-def _starter_fails(name: str) -> tuple[bool, str, int]:
+def _starter_fails(name: str) -> _Verdict:
     """On every check, so that doing nothing scores 0, and no check is one that cannot fail."""
     with exported(name, environments.STARTER) as folder:
         checks = run_checks(name, folder)
+    if down := next((it for it in checks if NOT_RUNNING in it.detail), None):
+        return _Verdict(False, f"no check was put to the test\n{down.detail}")
     wrong = [f"{it.name}: {it.status} {it.detail}".strip() for it in checks if it.status != "fail"]
-    return not wrong, "\n".join(wrong) or f"fails all {len(checks)} checks", 0
+    return _Verdict(not wrong, "\n".join(wrong) or f"fails all {len(checks)} checks")
 
 
-def _solution_passes(name: str, jobs: int) -> tuple[bool, str, int]:
+def _solution_passes(name: str, jobs: int) -> _Verdict:
     with exported(name) as folder:
         graded = grade(name, folder, Options(jobs=jobs))
     wrong = _unmet(graded.checks)
     wrong += [f"{part}: {line}".removeprefix(": ") for part, it in graded.reports.items() for line in complaints(it)]
-    return not wrong, "\n".join(wrong) or f"passes {len(graded.checks)} checks and every trial", graded.trials
+    detail = "\n".join(wrong) or f"passes all {len(graded.checks)} checks and all {graded.trials} trials"
+    return _Verdict(not wrong, detail, graded.trials)
 
 
-def _variant_is_caught(name: str, bug: str) -> tuple[bool, str, int]:
+def _variant_is_caught(name: str, bug: str) -> _Verdict:
     """By the default sweep's own trials, with those of the likely fault moved to the front."""
     variant = environments.variants(name)[bug]
     options = Options(search=SEARCH_SECONDS if variant.search else 0, jobs=1, first=variant.fault, until_first=True)
     with exported(name, bug) as folder:
         if unmet := _unmet(run_checks(name, folder)):
-            return False, "\n".join(["fails build", *unmet]), 0
+            return _Verdict(False, "\n".join(["fails build", *unmet]))
         report = sweep(name, folder, options, variant.exercise)
     found = [it for it in report.findings if it.tier == "core" and it.reproduced.failed]
     if report.scores["build"] != 1 or not found:
-        return False, "\n".join(["not caught", *complaints(report)]), report.trials
-    return True, f"{found[0].title} ({found[0].reproduced.failed} of {found[0].reproduced.of})", report.trials
+        return _Verdict(False, "\n".join(["not caught", *complaints(report)]), report.trials)
+    best = max(found, key=lambda it: (_is_declared(it, variant), it.axis == variant.axis))
+    match, how = _compare(best, variant)
+    return _Verdict(True, "\n".join([how, _headline(best)]), report.trials, match)
+
+
+def _compare(finding: Finding, variant: environments.Variant) -> tuple[Match, str]:
+    caught = f"caught by {' with '.join(_blamed(finding)) or f'the story {finding.story}'} ({finding.axis})"
+    if _is_declared(finding, variant):
+        return "declared", f"{caught}, as declared"
+    declared = variant.fault or ("two faults" if variant.search else "a story")
+    # A fault may include a plainer one, which is then the one that the finding names.
+    shrunk = variant.fault in {label.partition(" ")[0] for label in finding.also}
+    told = f"{caught}, NOT AS DECLARED: {declared} ({variant.axis}){', whose failure shrank to this' if shrunk else ''}"
+    return "same axis" if finding.axis == variant.axis else "other axis", told
+
+
+def _is_declared(finding: Finding, variant: environments.Variant) -> bool:
+    """A finding's axis is its first fault's, so the variant's may be that of a fault beside it."""
+    blamed = _blamed(finding)
+    if variant.fault:
+        return variant.fault in blamed
+    if variant.search:
+        return len(blamed) == 2 and any(FAULTS[kind].axis == variant.axis for kind in blamed)
+    return not blamed and finding.axis == variant.axis
+
+
+def _blamed(finding: Finding) -> list[str]:
+    return [fault.kind for fault in causes(Plan((), tuple(map(load_fault, finding.faults))))]
+
+
+def _headline(finding: Finding) -> str:
+    return f"{finding.id}: {finding.title} ({finding.reproduced.failed} of {finding.reproduced.of})"
 
 
 def _unmet(checks: list[Check]) -> list[str]:
@@ -73,6 +121,6 @@ def complaints(report: Report) -> list[str]:
     build = report.build_failure
     return [
         *([f"{build.message} {build.advice}\n{build.output[-600:]}".strip()] if build else []),
-        *(f"{it.id}: {it.title} ({it.reproduced.failed} of {it.reproduced.of})" for it in report.findings),
+        *map(_headline, report.findings),
         *(f"unknown: {it.what}: {it.why}" for it in report.unknown),
     ]

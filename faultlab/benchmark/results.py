@@ -7,6 +7,8 @@ from graders.scoring import AXES, score
 from graders.verdict import Status
 
 MAIN = ""
+NOT_RUNNING = "The app is not running."
+"""In the detail of a check that failed because the app could not be built, set up or started."""
 
 
 class Check(BaseModel):

@@ -3,21 +3,27 @@
 import multiprocessing
 import signal
 import textwrap
+import traceback
 from collections.abc import Iterator
 from functools import partial
 
 from faultlab import environments
-from faultlab.benchmark import journal
-from faultlab.benchmark.measuring import Measured, measure
+from faultlab.benchmark.journal import Journal
+from faultlab.benchmark.measuring import Match, Measured, measure
 from faultlab.cli.reporting import INTERRUPTED
 from faultlab.engine.options import default_jobs
 from faultlab.environments import SOLUTION, STARTER
 from faultlab.errors import UsageError
-from faultlab.report.words import printable
+from faultlab.report.words import plural, printable
+
+_UNDECLARED: dict[Match, str] = {"same axis": "Otherwise, on the declared axis", "other axis": "On another axis"}
 
 
 def check(names: list[str], only: list[str], jobs: int | None, *, again: bool) -> int:
     apps = _chosen(names, only)
+    journal = Journal({name for name, _ in apps})
+    for app in apps if again else ():
+        journal.forget(*app)
     kept = [] if again else [found for app in apps if (found := journal.recall(*app))]
     for measured in kept:
         _show(measured, " [kept]")
@@ -29,11 +35,13 @@ def check(names: list[str], only: list[str], jobs: int | None, *, again: bool) -
             _show(measured)
             done.append(measured)
     except KeyboardInterrupt:
-        print(f"Interrupted after {len(done)} of {len(apps)}. The same command resumes.")
+        print(f"Interrupted after {len(done)} of {len(apps)}. The same command resumes{', without --again' * again}.")
         return INTERRUPTED
     print(f"\n{_summary(done)}")
     if kept:
         print(f"{len(kept)} of these were kept from an earlier run on the same files. --again repeats them.")
+    if journal.outdated:
+        print("faultlab or an environment changed during the run, so these results may be of different code.")
     return 0 if all(it.passed for it in done) else 1
 
 
@@ -53,7 +61,17 @@ def _measure_all(apps: list[tuple[str, str]], jobs: int) -> Iterator[Measured]:
         return
     workers = min(jobs, len(apps))
     with multiprocessing.get_context("spawn").Pool(workers, _stop_only_when_told) as pool:
-        yield from pool.imap_unordered(partial(_measure, jobs=max(1, jobs // workers)), apps)
+        started = multiprocessing.active_children()
+        results = pool.imap_unordered(partial(_measure, jobs=max(1, jobs // workers)), apps)
+        # A pool replaces a worker that is killed, and then waits for its result for ever.
+        while all(worker.is_alive() for worker in started):
+            try:
+                yield results.next(timeout=1)
+            except multiprocessing.TimeoutError:
+                continue
+            except StopIteration:
+                return
+        raise UsageError("A worker was killed, perhaps for want of memory. What has passed is kept. Try fewer --jobs.")
 
 
 def _stop_only_when_told() -> None:
@@ -70,7 +88,11 @@ def _measure(app: tuple[str, str], jobs: int) -> Measured:
     try:
         return measure(*app, jobs)
     except UsageError as error:
-        return Measured(environment=app[0], variant=app[1], passed=False, detail=f"could not be checked: {error}")
+        why = str(error)
+    except Exception:
+        # A bug that one app meets must not cost the others their turn.
+        why = f"faultlab failed\n{traceback.format_exc().rstrip()}"
+    return Measured(environment=app[0], variant=app[1], passed=False, detail=f"could not be checked: {why}")
 
 
 def _show(measured: Measured, mark: str = "") -> None:
@@ -88,6 +110,18 @@ def _summary(done: list[Measured]) -> str:
     parts = [
         ("Starters that fail build", starters, ""),
         ("Solutions that pass", solutions, f", in {sum(it.trials for it in solutions):,} trials"),
-        ("Variants caught", bugs, f", covering {len(kinds)} bug kinds"),
+        ("Variants caught", bugs, f", covering {plural(len(kinds), 'bug kind')}"),
     ]
-    return "\n".join(f"{what}: {sum(it.passed for it in of)} of {len(of)}{more}" for what, of, more in parts if of)
+    lines = [f"{what}: {sum(it.passed for it in of)} of {len(of)}{more}" for what, of, more in parts if of]
+    if bugs:
+        lines.append(f"  As declared: {sum(it.match == 'declared' for it in bugs)}")
+    for match, what in _UNDECLARED.items():
+        if these := [it for it in bugs if it.match == match]:
+            lines.append(f"  {what}: {_named(these)}")
+    if failed := [it for it in done if not it.passed]:
+        lines.append(f"Failed: {_named(failed)}")
+    return "\n".join(lines)
+
+
+def _named(apps: list[Measured]) -> str:
+    return f"{len(apps)} ({', '.join(sorted(f'{it.environment}/{it.variant}' for it in apps))})"

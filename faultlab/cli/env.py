@@ -45,7 +45,7 @@ def export(
 
 @app.command()
 def check(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Default: all.")] = None,
     variant: Annotated[
         list[str] | None, typer.Option(metavar="starter|solution|BUG", help="Only this app. Repeatable.")
     ] = None,

@@ -39,7 +39,7 @@ def test_a_solution_passes_its_checks_every_story_and_each_fault_once(name):
 )
 def test_a_starter_fails_and_a_variant_is_caught(name, variant):
     measured = measuring.measure(name, variant, 1)
-    assert measured.passed, measured.detail
+    assert (measured.passed, measured.match) == (True, None if variant == "starter" else "declared"), measured.detail
 
 
 def test_a_starter_that_does_the_task_and_a_variant_with_no_bug_do_not_measure_up(monkeypatch):
