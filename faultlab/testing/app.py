@@ -19,6 +19,7 @@ from faultlab.errors import UsageError
 from faultlab.faults import FAULTS
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.manifest.advice import did_you_mean
+from faultlab.report import words
 from faultlab.stories import STORIES, Step, steps
 from faultlab.testing.background import Background
 from graders.history import Observed, entries
@@ -154,8 +155,7 @@ def _problem(outcome: Outcome) -> str:
 
 
 def _told(headline: str, outcome: Outcome) -> str:
-    margins = {"step": "  ", "fault": "  ! ", "detail": "    "}
-    lines = [margins[line.kind] + line.text for line in timeline.tell(outcome.history, outcome.plan)]
+    lines = [f"  {words.timeline_line(line)}" for line in timeline.tell(outcome.history, outcome.plan)]
     for seen in list(entries(outcome.history, Observed))[-1:]:
         lines.append(f"Facts: { {it.fact: it.actual for it in seen.readings} }\nTruth: {dict(seen.truth)}")
     return "\n".join([headline, *lines])

@@ -9,11 +9,14 @@ import pytest
 
 from faultlab import manifest as manifests
 from faultlab.engine.options import Options
-from faultlab.engine.results import Finding, Report
+from faultlab.engine.results import Line, Report
 from faultlab.engine.run import Run
 from faultlab.errors import UsageError
 from faultlab.report import store, words
 from graders.scoring import AXES
+
+# The run's word for a selection with no cell. Here that only skips the chosen axes.
+_NOTHING_APPLIES = "everything but the build"
 
 
 class ManifestFile(pytest.File):
@@ -25,11 +28,14 @@ class ManifestFile(pytest.File):
         for name in ("build", *AXES):
             yield ScoreItem.from_parent(self, name=name)
 
+    @property
+    def chosen(self) -> set[str]:
+        return {item.name for item in self.session.items if item.parent is self}
+
     @cached_property
     def report(self) -> Report:
         """One run serves all of this file's tests, and sweeps only the axes that are selected."""
-        chosen = {item.name for item in self.session.items if item.parent is self}
-        axes = tuple(axis for axis in AXES if axis in chosen)
+        axes = tuple(axis for axis in AXES if axis in self.chosen)
         # The build needs no fault, and the shortest sweep is that of a single one.
         only = () if len(axes) == len(AXES) else axes or ("no_return",)
         run = Run(self.manifest, Options(only=only), lambda _: None)
@@ -46,35 +52,37 @@ class ScoreItem(pytest.Item):
             report = self.parent.report
         except UsageError as error:
             pytest.fail(str(error), pytrace=False)
-        if self.name != "build" and report.scores["build"] != 1:
+        if told := list(problems(report, self.name, self.parent.chosen)):
+            pytest.fail(words.printable("\n\n".join(told)), pytrace=False)
+        if report.scores["build"] != 1:
             pytest.skip("the build did not pass")
-        if problems := list(self._problems(report)):
-            pytest.fail(words.printable("\n\n".join(problems)), pytrace=False)
         if report.scores[self.name] is None:
             pytest.skip("nothing on this axis applies")
-
-    def _problems(self, report: Report) -> Iterator[str]:
-        if self.name == "build" and (failure := report.build_failure):
-            yield f"{failure.message} {failure.advice}\n{failure.output}"
-        for finding in report.findings:
-            if finding.axis == self.name and finding.tier == "core" and not finding.accepted:
-                yield _told(finding)
-        unjudged: dict[str, str] = {cell.name: cell.axis for cell in report.cells if cell.status == "unknown"}
-        for unknown in report.unknown:
-            # What belongs to no cell goes with the build, so that it cannot pass unseen.
-            axes = {unjudged[name] for name in unknown.what.split(", ") if name in unjudged} or {"build"}
-            if self.name in axes:
-                yield f"Unknown: {unknown.what}: {unknown.why}"
-        failing = [cell.name for cell in report.cells if (cell.axis, cell.status) == (self.name, "fail")]
-        elsewhere = [it for it in report.findings if it.tier == "core" and not it.accepted and it.axis != self.name]
-        for finding in elsewhere:
-            if shared := sorted(set(failing) & set(finding.also)):
-                yield f"{', '.join(shared)}: fails for the same cause as {finding.id}, under {finding.axis}."
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
 
 
-def _told(finding: Finding) -> str:
-    lines = [f"  {'! ' if line.kind == 'fault' else ''}{line.text}" for line in finding.timeline]
-    return "\n".join([finding.title, *lines, f"Usual fix: {finding.fix}", words.replay_command(finding)])
+def problems(report: Report, name: str, chosen: set[str]) -> Iterator[str]:
+    """Why one of the chosen tests fails. If `build` is not chosen, the others answer for it."""
+    own = {name} if "build" in chosen else {name, "build"}
+    if "build" in own and (failure := report.build_failure):
+        yield _told(f"{failure.message} {failure.advice}", failure.timeline, failure.output)
+    failing = {cell.name for cell in report.cells if (cell.axis, cell.status) == (name, "fail")}
+    for finding in words.new(report):
+        if finding.axis == name:
+            yield _told(finding.title, finding.timeline, f"Usual fix: {finding.fix}", words.replay_command(finding))
+        elif shared := sorted(failing.intersection(finding.also)):
+            yield f"{', '.join(shared)}: fails for the same cause as {finding.id}, under {finding.axis}."
+    unjudged: dict[str, str] = {cell.name: cell.axis for cell in report.cells if cell.status == "unknown"}
+    for unknown in report.unknown:
+        if report.only and unknown.what == _NOTHING_APPLIES:
+            continue
+        # What belongs to no cell goes with the build, so that it cannot pass unseen.
+        axes = {unjudged[what] for what in unknown.what.split(", ") if what in unjudged} or {"build"}
+        if own & axes:
+            yield f"Unknown: {unknown.what}: {unknown.why}"
+
+
+def _told(headline: str, timeline: list[Line], *rest: str) -> str:
+    return "\n".join([headline, *(f"  {words.timeline_line(line)}" for line in timeline), *rest])
