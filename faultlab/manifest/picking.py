@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import jmespath
-from jmespath.exceptions import JMESPathError, JMESPathTypeError
+from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 
 _PLAIN = re.compile(r"[\w-]+(\.[\w-]+)*")
@@ -15,8 +15,9 @@ def pick(path: str, data: Any) -> Any:
     if not _PLAIN.fullmatch(path):
         try:
             return jmespath.search(path, data)
-        except JMESPathTypeError:
-            # A function met a missing value, as in length(items) before there are any.
+        except (ValueError, TypeError, OverflowError):
+            # A missing value, as in length(items) before there are any, or one of the wrong type.
+            # JMESPath raises its own error, which is a ValueError, for only some of these.
             return None
     for part in path.split("."):
         if isinstance(data, dict):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from faultlab.manifest.advice import did_you_mean
-from faultlab.manifest.models import Fact, Manifest, StepRequest
+from faultlab.manifest.models import Fact, Manifest, Price, StepRequest
 from faultlab.manifest.placeholders import APP_NAMES, CUSTOMER_NAMES
 
 Mistake = tuple[str, str]
@@ -26,7 +26,8 @@ def mistakes_in(manifest: Manifest) -> Iterator[Mistake]:
         known = personal if isinstance(table, StepRequest | Fact) else everywhere
         for field, names in table.placeholders():
             key = f"{place}.{field}"
-            for name in sorted(names - _EARLY.get(key, known)):
+            ready = APP_NAMES if isinstance(table, Price) else _EARLY.get(key, known)
+            for name in sorted(names - ready):
                 yield key, _unknown(name, key, known, personal)
             if "database_url" in names and manifest.app.database is None:
                 yield key, "uses {database_url}, but there is no database. Set database under [app]."

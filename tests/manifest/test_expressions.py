@@ -43,6 +43,8 @@ def test_what_cannot_be_worked_out_is_said_plainly(expect, said):
         ("items[1].id", "b"),
         ("length(items[?paid])", 1),
         ("length(missing)", None),
+        ("length(items[?id > `0`])", None),
+        ("merge(items[0], missing)", None),
         ("@", REPLY),
     ],
 )

@@ -105,6 +105,7 @@ MISTAKES = [
     (APP + "[webhook]\npath = '/'\napi_version = 2020-08-27", "must be text in quotes"),
     (APP + "[webhook]\npath = '/'\nevents = []", "webhook.events: is empty"),
     (APP + "[prices.a]\namount = 4.99", "minor units"),
+    (APP + "[prices.a]\namount = 1\nmetadata = { a = '{price.a}' }", "prices.a.metadata: {price.a} has no value yet"),
     (APP + "[prices]\namount = 4", "Write [prices.NAME]"),
     (APP + "[prices.a]\namount = 1\ninterval = 'monthly'", "Did you mean month?"),
     (APP + "[prices]\na = { amount = 1, id = 'x' }\nb = { amount = 1, id = 'x' }", "prices.b.id: prices.a"),
