@@ -33,7 +33,8 @@ def python_commands(project: Project, app: App, modules: Modules, table: Table, 
     python = _python(project, file)
     target = _quoted(f"{_dotted(file, root)}:{name}")
     flask = f"{python} -m flask --app {target}"
-    if setup := _python_setup(project, app, file, name, root, python, flask):
+    made = f"{name}()" if is_factory else name
+    if setup := _python_setup(project, app, file, made, root, python, flask):
         table.set("setup", setup, "it seems to make the tables")
     start = f"{python} -m uvicorn {target}{' --factory' * is_factory} --port {{port}}"
     table.set("start", f"{flask} run --port {{port}} --no-reload" if app.framework == "Flask" else start)
@@ -90,7 +91,8 @@ def _dotted(file: str, root: str) -> str:
     return posixpath.relpath(file, root).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def _python_setup(project: Project, app: App, file: str, name: str, root: str, python: str, flask: str) -> str | None:
+def _python_setup(project: Project, app: App, file: str, made: str, root: str, python: str, flask: str) -> str | None:
+    """`made` is the expression that gives the app in the entry's module."""
     migrations = next((code for path, code in app.sources.items() if path.endswith("/env.py")), "")
     if "current_app" in migrations:
         return f"{flask} db upgrade"
@@ -105,7 +107,7 @@ def _python_setup(project: Project, app: App, file: str, name: str, root: str, p
     if found := re.search(
         r"\b(\w+)(\.create_all)\(\)|\s(\w*(?:init|create|setup)_?(?:db|tables|database))\(\)", guarded
     ):
-        context = f"m.{name}.app_context().push(); " if app.framework == "Flask" else ""
+        context = f"m.{made}.app_context().push(); " if app.framework == "Flask" else ""
         code = f"import {_dotted(file, root)} as m; {context}m.{found[0].strip()}"
         return f"{python} -c {_quoted(code)}"
     for path, code in app.sources.items():

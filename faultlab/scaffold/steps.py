@@ -1,6 +1,7 @@
 """Drafts each step's request from its route and the fields that the handler reads."""
 
 import re
+from itertools import count
 from typing import Any
 
 from faultlab.manifest import STEP_NAMES
@@ -151,7 +152,8 @@ class Steps:
         recurring, wanted = step != "buy", 2 if step == "change_plan" else 1
         prices = self._prices.values
         while len(fit := [name for name in prices if ("interval" in prices[name]) == recurring]) < wanted:
-            name = "standard" if not prices else f"price{len(prices) + 1}"
+            numbered = (f"price{number}" for number in count(len(prices) + 1))
+            name = next(each for each in numbered if each not in prices) if prices else "standard"
             price = {"amount": 1000 * (len(prices) + 1)} | ({"interval": "month"} if recurring else {})
             self._prices.set(name, price, "the request chooses a price")
         return fit[wanted - 1]

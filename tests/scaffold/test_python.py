@@ -95,6 +95,36 @@ def test_one_file_flask_that_makes_its_tables_under_the_main_guard(init):
     assert "No webhook was found" in draft.said
 
 
+def test_a_factory_is_called_to_make_the_tables(init):
+    draft = init("""
+        --- app.py
+        db = SQLAlchemy()
+        def create_app():
+            app = Flask(__name__)
+            app.config["SQLALCHEMY_DATABASE_URI"] = os.environ["DATABASE_URL"]
+            return app
+        if __name__ == "__main__":
+            with create_app().app_context():
+                db.create_all()
+    """)
+    assert "m.create_app().app_context().push(); m.db.create_all()" in draft.app.setup
+
+
+def test_an_added_price_gets_a_name_of_its_own(init):
+    draft = init("""
+        --- app.py
+        app = Flask(__name__)
+        @app.post("/subscribe")
+        def subscribe():
+            stripe.Subscription.create(items=[{"price": os.environ["STRIPE_PRICE2"]}])
+        @app.post("/upgrade")
+        def upgrade():
+            stripe.Subscription.modify(id, items=[{"price": request.json["price_id"]}])
+    """)
+    assert draft.env["STRIPE_PRICE2"] == "{price.price2}"
+    assert draft.steps["change_plan"] == [{"post": "/upgrade", "json": {"price_id": "{price.price3}"}}]
+
+
 def test_fastapi_with_settings_nested_routers_and_a_service(init):
     draft = init("""
         --- backend/app/core/config.py
