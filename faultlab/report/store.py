@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from faultlab.engine.actions import ACTIONS
@@ -164,5 +164,5 @@ def _load(file: Path, model: type[M], what: str) -> M:
         return model.model_validate(stored)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. It should be {what}.") from None
-    except (ValueError, ValidationError, RecursionError):
+    except (ValueError, RecursionError):
         raise UsageError(f"{file} is not {what}.") from None
