@@ -67,7 +67,7 @@ def problems(report: Report, name: str, chosen: set[str]) -> Iterator[str]:
     """Why one of the chosen tests fails. If `build` is not chosen, the others answer for it."""
     own = {name} if "build" in chosen else {name, "build"}
     if "build" in own and (failure := report.build_failure):
-        yield _told(f"{failure.message} {failure.advice}", failure.timeline, failure.output)
+        yield _told(f"The build failed. {failure.message} {failure.advice}".rstrip(), failure.timeline, failure.output)
     failing = {cell.name for cell in report.cells if (cell.axis, cell.status) == (name, "fail")}
     for finding in words.new(report):
         if finding.axis == name:
