@@ -209,3 +209,12 @@ async def test_a_toxiproxy_that_cannot_be_used(open_app, monkeypatch):
         monkeypatch.setitem(sys.modules, "toxiproxy.api", None)
         with pytest.raises(UsageError, match="toxiproxy extra"):
             await open_app(toxiproxy=url)
+
+
+@pytest.mark.parametrize("proxy_url", ["built-in"], indirect=True)
+async def test_a_client_that_sends_at_once_half_closes_and_reads_late_gets_every_byte(wire):
+    await wire.connect()
+    wire.writer.write(b"hello\n" * 20_000)
+    wire.writer.write_eof()
+    await asyncio.sleep(0.1)
+    assert await wire.reader.read() == REPLY * 20_000

@@ -1,17 +1,17 @@
-"""The built-in proxy."""
+"""The built-in proxy. Every call and query passes through it, so it is made of protocols, not the slower streams."""
 
 import asyncio
 import socket
 import struct
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, cast
 
 from faultlab.app.errors import AppError
 from faultlab.app.links.link import Toxic
 from faultlab.app.network import Dial
 
-_CHUNK = 1 << 16
 # Pauses keep slices in packets of their own. Only the first ones pause, or a long reply would time out.
 _PAUSED_SLICES = 100
 
@@ -22,8 +22,7 @@ class _Spell:
 
     toxic: Toxic
     lifted: asyncio.Event = field(default_factory=asyncio.Event)
-    let_through: dict[asyncio.StreamWriter, int] = field(default_factory=dict)
-    hung: set[asyncio.StreamWriter] = field(default_factory=set)
+    let_through: "dict[_Connection, int]" = field(default_factory=dict)
 
     async def pause(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -38,131 +37,205 @@ class Relay:
         self.struck = False
         self.activity = 0
         """Grows with each connection and each chunk of a request."""
-        self.connections: dict[asyncio.StreamWriter, asyncio.Task[None]] = {}
-        self._dial = dial
-        self._spell: _Spell | None = None
+        self.connections: set[_Connection] = set()
+        self.dial = dial
+        self.spell: _Spell | None = None
 
     @classmethod
     async def open(cls, listener: socket.socket, dial: Dial) -> Self:
-        relay = cls(dial)
-        relay._server = await asyncio.start_server(relay._accept, sock=listener, backlog=1024)
+        relay, loop = cls(dial), asyncio.get_running_loop()
+        relay._server = await loop.create_server(lambda: _Connection(relay), sock=listener, backlog=1024)
         return relay
 
     async def add(self, toxic: Toxic) -> None:
         await self.lift()
-        self._spell = _Spell(toxic)
+        self.spell = _Spell(toxic)
         self.struck = toxic.kind == "down" and bool(self.connections)
         if toxic.kind == "down":
-            await self._drop(set(self.connections))
+            await _drop(list(self.connections))
 
     async def lift(self) -> None:
-        spell, self._spell = self._spell, None
+        spell, self.spell = self.spell, None
         if spell is not None:
             spell.lifted.set()
-            await self._drop(spell.hung)
+            await _drop([connection for connection in self.connections if connection.hung])
 
     async def close(self) -> None:
         self._server.close()
-        await self._drop(set(self.connections))
+        await _drop(list(self.connections))
 
-    async def _drop(self, clients: set[asyncio.StreamWriter]) -> None:
-        tasks = [task for client, task in self.connections.items() if client in clients]
-        for task in tasks:
-            task.cancel()
-        if tasks:
-            await asyncio.wait(tasks)
 
-    def _accept(self, requests: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
-        self.activity += 1
-        if self._spell is not None and self._spell.toxic.kind == "down":
+async def _drop(connections: list["_Connection"]) -> None:
+    for connection in connections:
+        connection.end()
+    if connections:
+        # A transport closes its socket at the loop's next turn.
+        await asyncio.sleep(0)
+
+
+class _Connection(asyncio.Protocol):
+    """The client's side of one connection."""
+
+    client: asyncio.Transport
+
+    def __init__(self, relay: Relay) -> None:
+        self.hung = False
+        self._server: asyncio.Transport | None = None
+        self._relay = relay
+        self._work: asyncio.Task[None] | None = None
+        """Dialling, or slowing a reply. The server is not read meanwhile, which keeps the order."""
+        self._early = bytearray()
+        self._client_is_full = self._requests_ended = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        relay, self.client = self._relay, cast(asyncio.Transport, transport)
+        relay.activity += 1
+        if relay.spell is not None and relay.spell.toxic.kind == "down":
             # A closed port would refuse too, but then nobody would know that a connection was tried.
-            self.struck = True
-            _reset(client)
+            relay.struck = True
+            _reset(self.client)
             return
+        relay.connections.add(self)
+        self._start(self._connect())
 
-        def forget(_: object) -> None:
-            del self.connections[client]
-            client.close()
-
-        self.connections[client] = asyncio.create_task(self._carry(requests, client))
-        self.connections[client].add_done_callback(forget)
-
-    async def _carry(self, requests: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
+    async def _connect(self) -> None:
         try:
-            replies, server = await asyncio.open_connection(sock=await self._dial())
+            await asyncio.get_running_loop().create_connection(lambda: _Replies(self), sock=await self._relay.dial())
         except (OSError, AppError):
-            return _reset(client)
-        sending = asyncio.create_task(self._carry_requests(requests, server))
-        try:
-            try:
-                while (data := await replies.read(_CHUNK)) and await self._reply(data, client):
-                    await client.drain()
-            except OSError:
-                if not self._is_hung(client):
-                    _reset(client)
-            if self._is_hung(client):
-                # The server's close is part of the reply, so it is held back as well.
-                await sending
-        finally:
-            sending.cancel()
-            server.close()
+            _reset(self.client)
 
-    async def _carry_requests(self, requests: asyncio.StreamReader, server: asyncio.StreamWriter) -> None:
-        try:
-            while data := await requests.read(_CHUNK):
-                self.activity += 1
-                if not server.is_closing():
-                    server.write(data)
-                    await server.drain()
-            server.write_eof()
-        except OSError:
-            _reset(server)
+    def server_connected(self, server: asyncio.Transport) -> None:
+        self._server = server
+        server.write(bytes(self._early))
+        if self._requests_ended:
+            self.eof_received()
 
-    def _is_hung(self, client: asyncio.StreamWriter) -> bool:
-        return self._spell is not None and client in self._spell.hung
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            if self._work is task:
+                self._work = None
+                self._read_replies()
 
-    async def _reply(self, data: bytes, client: asyncio.StreamWriter) -> bool:
-        """Pass on part of a reply. False ends the connection."""
-        spell = self._spell
-        if spell is None:
-            client.write(data)
+        self._work = asyncio.create_task(work)
+        self._work.add_done_callback(done)
+
+    def end(self) -> None:
+        self._relay.connections.discard(self)
+        if self._work is not None:
+            self._work.cancel()
+        self.client.close()
+        if self._server is not None:
+            self._server.close()
+
+    def data_received(self, data: bytes) -> None:
+        self._relay.activity += 1
+        if self._server is None:
+            self._early += data
+        elif not self._server.is_closing():
+            self._server.write(data)
+
+    def eof_received(self) -> bool:
+        """The reply may still come."""
+        self._requests_ended = True
+        if self._server is None:
             return True
-        self.struck = True
+        with suppress(OSError):
+            self._server.write_eof()
+        return not (self.hung and self._server.is_closing())
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if exc is not None and self._server is not None:
+            _reset(self._server)
+        self.end()
+
+    def pause_writing(self) -> None:
+        self._client_is_full = True
+        self._read_replies()
+
+    def resume_writing(self) -> None:
+        self._client_is_full = False
+        self._read_replies()
+
+    def _read_replies(self) -> None:
+        if self._server is not None:
+            (self._server.pause_reading if self._client_is_full or self._work else self._server.resume_reading)()
+
+    def replies_ended(self, error: Exception | None) -> None:
+        if self.hung and not self._requests_ended:
+            # The server's close is part of the reply, so it is held back as well.
+            self.client.resume_reading()
+            return
+        if error is not None and not self.hung:
+            _reset(self.client)
+        self.end()
+
+    def reply(self, data: bytes) -> None:
+        spell = self._relay.spell
+        if spell is None:
+            self.client.write(data)
+            return
+        self._relay.struck = True
+        match spell.toxic.kind:
+            case "cut":
+                before = spell.let_through.get(self, 0)
+                self.client.write(data[: spell.toxic.amount - before])
+                spell.let_through[self] = before + len(data)
+                if spell.let_through[self] >= spell.toxic.amount:
+                    self.end()
+            case "hang":
+                self.hung = True
+            case "reset" | "down":
+                _reset(self.client)
+                self.end()
+            case _:
+                self._start(self._reply_slowly(data, spell))
+                self._read_replies()
+
+    async def _reply_slowly(self, data: bytes, spell: _Spell) -> None:
         amount = spell.toxic.amount
         match spell.toxic.kind:
             case "latency":
                 await spell.pause(amount / 1000)
-                client.write(data)
+                self.client.write(data)
             case "bandwidth":
                 # At 1 KB/s a byte takes a millisecond. Each piece is 20 ms' worth.
                 for piece in _pieces(data, amount * 20):
                     await spell.pause(len(piece) / amount / 1000)
-                    client.write(piece)
-                    await client.drain()
+                    self.client.write(piece)
             case "slice":
                 for index, piece in enumerate(_pieces(data, amount)):
-                    client.write(piece)
-                    await client.drain()
+                    self.client.write(piece)
                     await asyncio.sleep(0.001 if index < _PAUSED_SLICES else 0)
-            case "cut":
-                before = spell.let_through.get(client, 0)
-                client.write(data[: amount - before])
-                spell.let_through[client] = before + len(data)
-                return spell.let_through[client] < amount
-            case "hang":
-                spell.hung.add(client)
-            case "reset" | "down":
-                _reset(client)
-                return False
-        return True
+
+
+class _Replies(asyncio.Protocol):
+    """The server's side of one connection."""
+
+    def __init__(self, connection: _Connection) -> None:
+        self._connection = connection
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._connection.server_connected(cast(asyncio.Transport, transport))
+
+    def data_received(self, data: bytes) -> None:
+        self._connection.reply(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connection.replies_ended(exc)
+
+    def pause_writing(self) -> None:
+        self._connection.client.pause_reading()
+
+    def resume_writing(self) -> None:
+        self._connection.client.resume_reading()
 
 
 def _pieces(data: bytes, size: int) -> list[bytes]:
     return [data[start : start + size] for start in range(0, len(data), size)]
 
 
-def _reset(writer: asyncio.StreamWriter) -> None:
+def _reset(transport: asyncio.Transport) -> None:
     """Close with a TCP reset."""
     with suppress(OSError):
-        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    writer.transport.abort()
+        transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    transport.abort()
