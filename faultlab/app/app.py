@@ -151,10 +151,6 @@ class App:
         """The keeper, the loopback and the variables, for running other programs beside the app."""
         return self._keeper, self._network, self._environment()
 
-    @property
-    def stripe_sockets(self) -> list[socket.socket]:
-        return [self.stripe_socket]
-
     def connector(self) -> aiohttp.BaseConnector:
         return Connector(self._network.dial)
 

@@ -16,10 +16,10 @@ from faultlab.app.cache import load_snapshot, save_snapshot
 from faultlab.engine.browser import Browser
 from faultlab.engine.customer import Customer, Inbox, Owners
 from faultlab.engine.habits import Habits
-from faultlab.engine.stripe_side import StripeSide
 from faultlab.manifest import Manifest, fill
 from faultlab.twin import pages, versions
 from faultlab.twin.core import Twin
+from faultlab.twin.server import Server
 from faultlab.twin.wire import Reply, Request
 
 # A quicker set-up is not worth the risk of a stale snapshot.
@@ -57,7 +57,7 @@ class Lab:
         self.running = False
         self.used = False
         self.prices: dict[str, str] = {}
-        self.stripe_side = StripeSide(self._on_call, self._on_page)
+        self.server = Server(self._on_call, self._on_page)
         self.browser = Browser(app, habits.timeout)
         self.deliveries = aiohttp.ClientSession(connector=app.webhook_connector(), cookie_jar=aiohttp.DummyCookieJar())
         self.reconciling = asyncio.Lock()
@@ -76,9 +76,9 @@ class Lab:
         app = await App.open(manifest, toxiproxy=toxiproxy, image=image)
         cleanup.push_async_callback(app.close)
         lab = cls(app, habits)
-        for part in (lab.stripe_side, lab.browser, lab.deliveries):
+        await lab.server.open(app.stripe_socket)
+        for part in (lab.server, lab.browser, lab.deliveries):
             cleanup.push_async_callback(part.close)
-        await lab.stripe_side.open(app.stripe_sockets)
         return lab
 
     async def prepare(self) -> Origin:

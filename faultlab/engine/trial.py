@@ -85,8 +85,8 @@ class Trial:
             await self._tell_story()
         finally:
             await self._clear_stage()
-        if lab.stripe_side.failure is not None:
-            raise lab.stripe_side.failure
+        if lab.server.failure is not None:
+            raise lab.server.failure
         self._settler.note_gaps()
         fired, log = frozenset(self._stage.fired), lab.app.log.since(mark)[-_LOG_KEPT:]
         verdict = grade(scene.history)

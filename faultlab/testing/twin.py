@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
-from faultlab.engine.stripe_side import StripeSide
 from faultlab.testing.background import Background
 from faultlab.twin import core, outside, pages, versions
 from faultlab.twin.errors import StripeError
+from faultlab.twin.server import Server
 from faultlab.twin.wire import Reply, Request
 
 T = TypeVar("T")
@@ -25,7 +25,6 @@ class Twin:
         self._twin = core.Twin(now=int(time.time()), seed=secrets.token_hex(8))
         self._background = Background()
         listener = socket.create_server(("127.0.0.1", 0))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = self._twin.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._background.run(self._serve(listener))
 
@@ -33,9 +32,9 @@ class Twin:
         async def handle(request: Request) -> Reply:
             return self._twin.handle(request)
 
-        side = StripeSide(handle, lambda request: pages.answer(self._twin, request))
-        self._background.cleanup.push_async_callback(side.close)
-        await side.open([listener])
+        server = Server(handle, lambda request: pages.answer(self._twin, request))
+        await server.open(listener)
+        self._background.cleanup.push_async_callback(server.close)
 
     def _do(self, act: Callable[[], T]) -> T:
         """In the server's thread, since the twin's core takes no locks."""

@@ -1,45 +1,90 @@
-"""Serves the twin over HTTP."""
+"""Serves the twin over HTTP, on aiohttp's low-level server, since the twin does its own routing."""
 
+import asyncio
 import json
+import logging
 import socket
 import time
+import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
-import fastapi
-import uvicorn
-from starlette.types import Scope
+from aiohttp import web
 
 from faultlab.twin import pages
 from faultlab.twin.core import Twin
 from faultlab.twin.wire import Reply, Request
 
-# uvicorn's default of five seconds closes connections under an SDK's feet: a fault that nobody planned.
-KEEP_ALIVE_SECONDS = 24 * 3600
+# Closing an idle connection under an SDK's feet would be a fault that nobody planned.
+_KEEP_ALIVE_SECONDS = 24 * 3600
+_LONGEST_LINE = 1 << 16
+_METHODS = ("GET", "HEAD", "POST", "DELETE", "PUT", "PATCH")
+# A request that is not HTTP gets its 400, and must not put a traceback on the terminal.
+_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
-Show = Callable[[Request], pages.Page]
 
+class Server:
+    """`handle` answers the app's calls, with None to drop the connection. `show` answers the customer's browser."""
 
-def make_app(handle: Callable[[Request, Scope], Awaitable[Reply]], show: Show) -> fastapi.FastAPI:
-    """`handle` answers the app's API calls, and `show` the customer's browser."""
-    app = fastapi.FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
+    _listener: asyncio.Server
 
-    async def answer(http: fastapi.Request) -> fastapi.Response:
-        request = Request(
-            method=http.method,
-            path=(http.scope.get("raw_path") or http.scope["path"].encode()).decode(errors="replace"),
-            query=http.scope["query_string"].decode(errors="replace"),
-            body=(await http.body()).decode(errors="replace"),
-            headers=dict(http.headers.items()),
+    def __init__(
+        self, handle: Callable[[Request], Awaitable[Reply | None]], show: Callable[[Request], pages.Page]
+    ) -> None:
+        self._handle, self._show = handle, show
+        self._answering: set[asyncio.Task[object]] = set()
+        self.failure: Exception | None = None
+        """A bug of faultlab's own, met while answering. It must end the run, not pass for Stripe's 500."""
+
+    async def open(self, listener: socket.socket) -> None:
+        self._http = web.Server(
+            self._answer,
+            keepalive_timeout=_KEEP_ALIVE_SECONDS,
+            max_line_size=_LONGEST_LINE,
+            max_field_size=_LONGEST_LINE,
+            access_log=None,
+            logger=_SILENT,
         )
-        if pages.is_page(request):
-            page = show(request)
-            return fastapi.Response(page.text, page.status, page.headers, page.type)
-        reply = await handle(request, http.scope)
-        return fastapi.Response(json.dumps(reply.body), reply.status, reply.headers, "application/json")
+        self._listener = await asyncio.get_running_loop().create_server(self._http, sock=listener, backlog=1024)
 
-    app.add_route("/{path:path}", answer, methods=["GET", "POST", "DELETE", "PUT", "PATCH"])
-    return app
+    async def close(self) -> None:
+        self._listener.close()
+        for connection in self._http.connections:
+            connection.force_close()
+        for task in self._answering:
+            task.cancel()
+        await asyncio.gather(*self._answering, return_exceptions=True)
+
+    async def _answer(self, http: web.BaseRequest) -> web.Response:
+        if http.method not in _METHODS:
+            return web.Response(status=405)
+        if http.headers.get("expect", "").lower() == "100-continue" and http.transport:
+            http.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        path, _, query = http.raw_path.encode(errors="surrogateescape").decode(errors="replace").partition("?")
+        body = (await http.content.read()).decode(errors="replace")
+        headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in http.raw_headers}
+        task = asyncio.current_task()
+        assert task is not None
+        self._answering.add(task)
+        try:
+            if (response := await self._respond(Request(http.method, path, query, body, headers))) is not None:
+                return response
+        except Exception as error:
+            self.failure = error
+        finally:
+            self._answering.discard(task)
+        if http.transport:
+            http.transport.abort()
+        return web.Response(status=500)
+
+    async def _respond(self, request: Request) -> web.Response | None:
+        if pages.is_page(request):
+            page = self._show(request)
+            return web.Response(text=page.text, status=page.status, headers=page.headers, content_type=page.type)
+        if (reply := await self._handle(request)) is None:
+            return None
+        body = json.dumps(reply.body).encode()
+        return web.Response(body=body, status=reply.status, headers=reply.headers, content_type="application/json")
 
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
@@ -50,11 +95,15 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
     def answering() -> Iterator[None]:
         known = len(twin.gaps)
         twin.advance_to(int(time.time()))
-        yield
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            raise
         for gap in twin.gaps[known:]:
             announce(f"Not supported: {gap.what}")
 
-    async def handle(request: Request, scope: Scope) -> Reply:
+    async def handle(request: Request) -> Reply:
         with answering():
             return twin.handle(request)
 
@@ -62,12 +111,15 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
         with answering():
             return pages.answer(twin, request)
 
+    async def run(listener: socket.socket) -> None:
+        server = Server(handle, show)
+        await server.open(listener)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            await server.close()
+
     with socket.create_server(("127.0.0.1", port)) as listener:
-        # Accepted sockets inherit this; without it each reply waits out a delayed acknowledgement.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         twin.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         announce(f"The Stripe twin is at {twin.url} and takes any sk_test_ key.")
-        config = uvicorn.Config(
-            make_app(handle, show), log_level="warning", lifespan="off", timeout_keep_alive=KEEP_ALIVE_SECONDS
-        )
-        uvicorn.Server(config).run([listener])
+        asyncio.run(run(listener))

@@ -1,14 +1,17 @@
 import socket
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 import stripe
 
+from faultlab.testing import Twin
 from faultlab.twin.server import serve
 
 SERVE = "from faultlab.twin.server import serve; serve(0, lambda line: print(line, flush=True))"
+KEY = b"Host: twin\r\nAuthorization: Bearer sk_test_x\r\n"
 
 
 @pytest.mark.timeout(60)
@@ -37,3 +40,21 @@ def test_the_sdk_pays_over_http_and_gaps_are_announced():
 def test_a_taken_port_is_an_error():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(OSError):
         serve(taken.getsockname()[1], print)
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"GET /v1/customers?email=" + b"x" * 20_000 + b" HTTP/1.1\r\n" + KEY + b"\r\n", b"200"),
+        (b"POST /v1/customers HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 6\r\n" + KEY + b"\r\n", b"100"),
+        (b"OPTIONS /v1/customers HTTP/1.1\r\n" + KEY + b"\r\n", b"405"),
+        (b"\x16\x03\x01 this is TLS\r\n\r\n", b"400"),
+    ],
+    ids=["long", "expect", "options", "not-http"],
+)
+def test_requests_that_no_sdk_sends_are_answered_quietly(sent, status, caplog):
+    with Twin() as twin, socket.create_connection(("127.0.0.1", urlsplit(twin.url).port), timeout=10) as client:
+        client.sendall(sent)
+        assert client.recv(1000).split()[1] == status
+        assert not twin.gaps()
+    assert not caplog.records
