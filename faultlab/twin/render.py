@@ -25,24 +25,19 @@ def expansions(paths: list[str] | None) -> Paths:
 
 def render(world: World, value: Any, version: str, expand: Paths | None = None, at: str = "") -> Any:
     """A fresh copy, which shares nothing with the store."""
+    if not expand or not isinstance(value, dict | list):
+        return _copy(world, value, version)
     if isinstance(value, list):
         return [render(world, item, version, expand, at) for item in value]
-    if not isinstance(value, dict):
-        return value
     if isinstance(value, Obj):
-        value = tombstone(value) if value["_deleted"] else world.view(value)
-    source = value
+        value = _view(world, value)
+    source, resource = value, None
     if isinstance(value, View):
         if "_tombstone" in value:
-            expand = None
+            return _copy(world, value, version)
+        resource = world.resources.get(value["object"])
         value = reshape(value, version)
-    expand = expand or {}
-    shown = {
-        name: render(world, item, version) if isinstance(item, _NESTED) else item
-        for name, item in value.items()
-        if name not in expand
-    }
-    resource = world.resources.get(source["object"]) if expand and isinstance(source, View) else None
+    shown = {name: _copy(world, item, version) for name, item in value.items() if name not in expand}
     for name, deeper in expand.items():
         if resource and name in resource.includes:
             item = resource.includes[name](world, source)
@@ -56,7 +51,28 @@ def render(world: World, value: Any, version: str, expand: Paths | None = None, 
     return shown
 
 
-_NESTED = (dict, list)
+_NESTED = frozenset((dict, list, Obj, View))
+
+
+def _copy(world: World, value: Any, version: str) -> Any:
+    """The twin's hottest loop: it copies a hash whole, and then replaces only what is nested."""
+    kind = type(value)
+    if kind is dict:
+        shown = value.copy()
+    elif kind is list:
+        return [_copy(world, item, version) for item in value]
+    elif kind in _NESTED:
+        shown = reshape(_view(world, value) if kind is Obj else value, version)
+    else:
+        return value
+    for name, item in shown.items():
+        if type(item) in _NESTED:
+            shown[name] = _copy(world, item, version)
+    return shown
+
+
+def _view(world: World, obj: Obj) -> View:
+    return tombstone(obj) if obj["_deleted"] else world.view(obj)
 
 
 def _follow(world: World, name: str, value: Any, path: str) -> Any:

@@ -6,6 +6,7 @@ snapshots shallow and lets a refused request, or a preview, be rolled back.
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 
@@ -15,6 +16,19 @@ class Obj(dict[str, Any]):
 
 class View(dict[str, Any]):
     """An object at one moment, with everything that any API version embeds in it."""
+
+
+def public(view: dict[str, Any]) -> dict[str, Any]:
+    """A shallow copy without the twin's own keys."""
+    shown = view.copy()
+    for name in _own_keys(tuple(view)):
+        del shown[name]
+    return shown
+
+
+@cache
+def _own_keys(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name[0] == "_"]
 
 
 Key = tuple[str, str, Any]

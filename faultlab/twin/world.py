@@ -12,7 +12,7 @@ from faultlab.twin import versions
 from faultlab.twin.clock import Clock
 from faultlab.twin.errors import no_such
 from faultlab.twin.resource import Resource
-from faultlab.twin.store import Obj, Store, View
+from faultlab.twin.store import Obj, Store, View, public
 
 
 @dataclass
@@ -143,7 +143,7 @@ class World(Store):
         finally:
             self.cause.updating.remove(watch)
         after = self.view(obj)
-        if _shown(before) != _shown(after):
+        if before != after and _shown(before) != _shown(after):
             for type in types:
                 self.emit(type, after, before)
 
@@ -208,7 +208,8 @@ def tombstone(obj: Obj) -> View:
 def _shown(value: Any) -> Any:
     """Without the twin's own keys, in embedded objects too."""
     if isinstance(value, View):
-        return {name: _shown(item) for name, item in value.items() if name[0] != "_"}
+        shown = public(value)
+        return shown | {name: _shown(item) for name, item in shown.items() if isinstance(item, dict)}
     if isinstance(value, dict) and value.get("object") == "list" and isinstance(value.get("data"), list):
         return [_shown(item) for item in value["data"]]
     return value

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from faultlab.twin.store import public
 from faultlab.twin.versions import BASIL, CLOVER, DAHLIA, ENDIVE
 
 Shape = dict[str, Any]
@@ -115,7 +116,7 @@ def removed_links(kind: str) -> frozenset[str]:
 
 
 def reshape(view: Shape, version: str) -> Shape:
-    shape = {name: value for name, value in view.items() if name[0] != "_"}
+    shape = public(view)
     if "_tombstone" in view:
         return shape
     for change in _chain(view["object"], version):
