@@ -19,16 +19,19 @@ class Clock:
         self.epoch = 0
         self._count = 0
         self._timers: dict[str | None, list[Timer]] = {}  # by test clock; None is story time
+        self._cancelled: set[Timer] = set()
 
     def fork(self) -> "Clock":
         fork = copy.copy(self)
         fork._timers = {test_clock: list(timers) for test_clock, timers in self._timers.items()}
+        fork._cancelled = set(self._cancelled)
         return fork
 
     def restart(self, now: int) -> None:
         self.now = self.started = now
         self.epoch += 1
         self._timers.clear()
+        self._cancelled.clear()
 
     def schedule(self, test_clock: str | None, at: int, object_id: str, action: str) -> Timer:
         self._count += 1
@@ -39,10 +42,15 @@ class Clock:
     def restore(self, test_clock: str | None, timer: Timer) -> None:
         heapq.heappush(self._timers.setdefault(test_clock, []), timer)
 
-    def cancel(self, test_clock: str | None, timer: Timer) -> None:
-        self._timers[test_clock].remove(timer)
-        heapq.heapify(self._timers[test_clock])
+    def cancel(self, timer: Timer) -> None:
+        """It is dropped when it falls due, since finding it now would take a walk through all the others."""
+        self._cancelled.add(timer)
 
     def pop_due(self, test_clock: str | None, until: int) -> Timer | None:
         timers = self._timers.get(test_clock)
-        return heapq.heappop(timers) if timers and timers[0].at <= until else None
+        while timers and timers[0].at <= until:
+            timer = heapq.heappop(timers)
+            if timer not in self._cancelled:
+                return timer
+            self._cancelled.remove(timer)
+        return None

@@ -24,6 +24,7 @@ class Route:
 @dataclass
 class Resource:
     kind: str  # Stripe's `object`
+    # Fields that lists and search find objects by. A hash is indexed by each of its texts.
     indexed: tuple[str, ...] = ()
     # Fields that may name the object it belongs to; the first that is set wins.
     parents: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from faultlab.twin.errors import StripeError, Unsupported
-from faultlab.twin.lists import limit
+from faultlab.twin.lists import Candidates, between, field_at, first_within, limit, narrowest
 from faultlab.twin.params import Params
 from faultlab.twin.resource import Resource
 from faultlab.twin.store import Obj
@@ -29,10 +29,7 @@ class Clause:
     value: str | None
 
     def matches(self, obj: Obj) -> bool:
-        actual: Any = obj
-        for name in self.path:
-            actual = actual.get(name) if isinstance(actual, dict) else None
-        return self._compare(actual) != self.negated
+        return self._compare(field_at(obj, self.path)) != self.negated
 
     def _compare(self, actual: Any) -> bool:
         if self.value is None or actual is None:
@@ -50,11 +47,12 @@ def searchable(resource: Resource, path: str, fields: str) -> None:
         for clause in clauses:
             if clause.path[0] != "metadata" and ".".join(clause.path) not in fields.split():
                 raise Unsupported(f"searching {path} by {'.'.join(clause.path)}")
-        start = params.get("page") or str(len(world.objects))
-        if not start.isdecimal():
+        stop = params.get("page") or str(len(world.created))
+        if not stop.isdecimal():
             raise StripeError("Invalid page.", param="page")
-        positions = _candidates(world, resource.kind, clauses, either)
-        objects = (world.objects[position] for position in reversed(positions) if position < int(start))
+        candidates = _candidates(world, resource.kind, clauses, either)
+        start = 0 if either else max(_first_possible(world, clause) for clause in clauses)
+        objects = map(world.at, between(candidates, start, int(stop), backwards=True))
         combine = any if either else all
         matches = (o for o in objects if _indexed(world, o) and combine(c.matches(o) for c in clauses))
         found = list(islice(matches, limit(params) + 1))
@@ -74,7 +72,12 @@ def _indexed(world: World, obj: Obj) -> bool:
     return bool(old_enough) and not obj.get("_inline")
 
 
-def _candidates(world: World, kind: str, clauses: list[Clause], either: bool) -> list[int]:
+def _first_possible(world: World, clause: Clause) -> int:
+    is_floor = clause.path == ("created",) and clause.operator in (">", ">=") and not clause.negated
+    return first_within(world.latest, int(clause.value)) if is_floor and clause.value else 0
+
+
+def _candidates(world: World, kind: str, clauses: list[Clause], either: bool) -> Candidates:
     indexes = [
         world.positions(kind, ".".join(clause.path), clause.value)
         for clause in clauses
@@ -84,8 +87,8 @@ def _candidates(world: World, kind: str, clauses: list[Clause], either: bool) ->
         and clause.path[0] in world.indexed[kind]
     ]
     if either:
-        return sorted(set().union(*indexes)) if len(indexes) == len(clauses) else world.positions(kind)
-    return min(indexes, key=len, default=world.positions(kind))
+        return indexes if len(indexes) == len(clauses) else [world.positions(kind)]
+    return narrowest(world, kind, [[index] for index in indexes])
 
 
 def _parse(query: str) -> tuple[list[Clause], bool]:

@@ -1,7 +1,8 @@
 """Objects, their indexes, and an undo log.
 
 Every write goes through `add` or `set`, and a nested value is replaced, never changed in place. That keeps
-snapshots shallow and lets a refused request, or a preview, be rolled back.
+snapshots shallow and lets a refused request, or a preview, be rolled back. A fork shares its objects and indexes with
+the original, and each side copies one when it first uses it, so an object that was fetched before a fork is stale.
 """
 
 from bisect import bisect_left, insort
@@ -16,6 +17,10 @@ class Obj(dict[str, Any]):
 
 class View(dict[str, Any]):
     """An object at one moment, with everything that any API version embeds in it."""
+
+
+def created_at(obj: Obj) -> int | None:
+    return obj.get("created", obj.get("date"))
 
 
 def public(view: dict[str, Any]) -> dict[str, Any]:
@@ -42,47 +47,56 @@ def index_key(kind: str, field: str = "", value: Any = None) -> Key:
 class Store:
     def __init__(self, indexed: Mapping[str, tuple[str, ...]]) -> None:
         self.indexed = indexed
-        self.objects: list[Obj] = []
-        self.created: list[str] = []
+        self.created: list[str] = []  # ids, by position
+        # The latest creation time up to each position. Times themselves do not rise: a new clock may start earlier.
+        self.latest: list[int] = []
         self.undo: list[Callable[[], object]] = []
-        self._ids: dict[str, Obj] = {}
+        self._objects: list[Obj] = []
+        self._ids: dict[str, int] = {}
         # Users choose some ids, so a product, a price and a coupon can all be called "pro".
-        self._kinds: dict[tuple[str, str], Obj] = {}
+        self._kinds: dict[tuple[str, str], int] = {}
         self._index: dict[Key, list[int]] = {}
+        self._unshared: set[int | Key] = set()  # the objects and indexes that no other store holds
 
     def __getitem__(self, id: str) -> Obj:
-        return self._ids[id]
+        return self.at(self._ids[id])
 
-    def detach(self) -> None:
-        """After a shallow copy of the store: stop sharing whatever can change."""
-        self.objects = [Obj(obj) for obj in self.objects]
-        self.created = list(self.created)
-        self.undo = []
-        self._ids = {id: self.objects[obj["_position"]] for id, obj in self._ids.items()}
-        self._kinds = {key: self.objects[obj["_position"]] for key, obj in self._kinds.items()}
-        self._index = {key: list(positions) for key, positions in self._index.items()}
+    def branch_from(self, original: "Store") -> None:
+        self.created, self.latest, self.undo = list(original.created), list(original.latest), []
+        self._objects, self._index = list(original._objects), original._index.copy()
+        self._ids, self._kinds = original._ids.copy(), original._kinds.copy()
+        self._unshared, original._unshared = set(), set()
+
+    def at(self, position: int) -> Obj:
+        if position not in self._unshared:
+            self._unshared.add(position)
+            self._objects[position] = Obj(self._objects[position])
+        return self._objects[position]
 
     def lookup(self, id: str | None, kind: str | None = None) -> Obj | None:
-        return self._kinds.get((kind, id or "")) if kind else self._ids.get(id or "")
+        position = self._kinds.get((kind, id or "")) if kind else self._ids.get(id or "")
+        return None if position is None else self.at(position)
 
     def of(self, kind: str, id: str) -> Obj:
-        return self._kinds[kind, id]
+        return self.at(self._kinds[kind, id])
 
     def positions(self, kind: str, field: str = "", value: Any = None) -> list[int]:
-        """Where in `objects` the matches are, oldest first."""
+        """Where the matches are, oldest first."""
         return self._index.get(index_key(kind, field, value), [])
 
     def select(self, kind: str, field: str = "", value: Any = None) -> list[Obj]:
-        found = (self.objects[position] for position in self.positions(kind, field, value))
+        found = map(self.at, self.positions(kind, field, value))
         return [obj for obj in found if not field or obj[field] == value]
 
     def insert(self, obj: Obj) -> Obj:
-        obj["_position"] = len(self.objects)
-        self.objects.append(obj)
+        position = obj["_position"] = len(self._objects)
+        self._objects.append(obj)
+        self._unshared.add(position)
         self.created.append(obj["id"])
-        self.undo += [self.objects.pop, self.created.pop]
-        self._put(self._ids, obj["id"], obj)
-        self._put(self._kinds, (obj["object"], obj["id"]), obj)
+        self.latest.append(max([created_at(obj) or 0, *self.latest[-1:]]))
+        self.undo += [self._objects.pop, self.created.pop, self.latest.pop]
+        self._put(self._ids, obj["id"], position)
+        self._put(self._kinds, (obj["object"], obj["id"]), position)
         keys = self._keys(obj)
         self._move(obj, set(), keys)
         self.undo.append(lambda: self._move(obj, keys, set()))
@@ -104,9 +118,9 @@ class Store:
         while len(self.undo) > length:
             self.undo.pop()()
 
-    def _put(self, table: dict[Any, Obj], key: Any, obj: Obj) -> None:
+    def _put(self, table: dict[Any, int], key: Any, position: int) -> None:
         old = table.get(key)
-        table[key] = obj
+        table[key] = position
         self.undo.append(lambda: table.pop(key) if old is None else table.update({key: old}))
 
     def _write(self, obj: Obj, changes: dict[str, Any]) -> None:
@@ -123,17 +137,24 @@ class Store:
         kind = obj["object"]
         keys = {index_key(kind)}
         for field in self.indexed[kind]:
-            if field == "metadata":
-                keys.update(index_key(kind, f"metadata.{key}", text) for key, text in obj[field].items())
-            elif obj[field] is not None:
-                keys.add(index_key(kind, field, obj[field]))
+            value = obj[field]
+            if isinstance(value, dict):
+                texts = ((name, text) for name, text in value.items() if isinstance(text, str))
+                keys.update(index_key(kind, f"{field}.{name}", text) for name, text in texts)
+            elif value is not None:
+                keys.add(index_key(kind, field, value))
         return keys
 
     def _move(self, obj: Obj, old: "Keys", new: "Keys") -> None:
-        for key in old - new:
-            del self._index[key][bisect_left(self._index[key], obj["_position"])]
-        for key in new - old:
-            insort(self._index.setdefault(key, []), obj["_position"])
+        for key in old ^ new:
+            if key not in self._unshared:
+                self._unshared.add(key)
+                self._index[key] = list(self._index.get(key, ()))
+            positions = self._index[key]
+            if key in new:
+                insort(positions, obj["_position"])
+            else:
+                del positions[bisect_left(positions, obj["_position"])]
 
 
 Keys = set[Key]

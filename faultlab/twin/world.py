@@ -57,19 +57,23 @@ class World(Store):
         self.webhook_secret: str | None = None
         self.events: list[Event] = []
         self.event_positions: dict[str, int] = {}
+        self.events_by_type: dict[str, list[int]] = {}
+        self.latest_event: list[int] = []  # as `latest` is for objects
         self.undelivered: dict[str, None] = {}
         self._counts: dict[str, int] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         # Resources are code; the twin hands them back after loading.
-        return {**self.__dict__, "resources": {}}
+        return {**self.__dict__, "resources": {}, "_unshared": set()}
 
     def fork(self, seed: str) -> "World":
         """An independent copy. Past events and nested values never change, so the two can share them."""
         fork = copy.copy(self)
-        fork.detach()
+        fork.branch_from(self)
         fork.resources, fork.seed, fork.cause, fork.clock = self.resources, seed, Cause(), self.clock.fork()
         fork.events, fork.event_positions = list(self.events), dict(self.event_positions)
+        fork.events_by_type = {type: list(positions) for type, positions in self.events_by_type.items()}
+        fork.latest_event = list(self.latest_event)
         fork.undelivered, fork._counts = dict(self.undelivered), dict(self._counts)
         return fork
 
@@ -81,13 +85,13 @@ class World(Store):
 
     @property
     def account(self) -> Obj:
-        return self.objects[self.positions("account")[0]]
+        return self.at(self.positions("account")[0])
 
     def token(self, purpose: str, length: int = 24) -> str:
         """Random-looking text. Each purpose counts apart, so that an extra read never changes later ids."""
         count = self._counts[purpose] = self._counts.get(purpose, 0) + 1
         digest = hashlib.blake2b(f"{self.seed}/{purpose}/{count}".encode()).digest()
-        return base64.b64encode(digest, b"xZ").decode()[:length]
+        return base64.b64encode(digest).decode()[:length].replace("+", "x").replace("/", "Z")
 
     def new_id(self, prefix: str, length: int = 24) -> str:
         return f"{prefix}_{self.token(prefix, length)}"
@@ -143,20 +147,20 @@ class World(Store):
         finally:
             self.cause.updating.remove(watch)
         after = self.view(obj)
-        if before != after and _shown(before) != _shown(after):
+        if not _look_alike(before, after):
             for type in types:
                 self.emit(type, after, before)
 
     @contextmanager
     def one_moment(self) -> Iterator[None]:
         """Events of the block show how it ended, and what it both made and updated is announced only once."""
-        first_event, first_object = len(self.events), len(self.objects)
+        first_event, first_object = len(self.events), len(self.created)
         yield
         kept = []
         for event in self.events[first_event:]:
             if event.before is None:
                 if event.object_id and event.type not in _EARLY_EVENTS:
-                    event.view = self.view(self.objects[event.view["_position"]])
+                    event.view = self.view(self.at(event.view["_position"]))
             elif event.view["object"] != "customer" and event.view["_position"] >= first_object:
                 continue
             kept.append(event)
@@ -173,7 +177,7 @@ class World(Store):
     def schedule(self, at: int, obj: Obj, action: str) -> None:
         """Timers are not cancelled when plans change: each action checks that it is still wanted."""
         timer = self.clock.schedule(obj["_test_clock"], at, obj["id"], action)
-        self.undo.append(lambda: self.clock.cancel(obj["_test_clock"], timer))
+        self.undo.append(lambda: self.clock.cancel(timer))
 
     def mark(self) -> tuple[int, int]:
         return len(self.undo), len(self.events)
@@ -197,19 +201,32 @@ class World(Store):
         finally:
             self.undo.clear()
             self.cause = Cause()
-        for position in range(start[1], len(self.events)):
-            self.event_positions[self.events[position].id] = position
+        self.index_events()
+
+    def index_events(self) -> None:
+        """Make new events known to the API, once nothing can reorder them or take them back."""
+        for position in range(len(self.latest_event), len(self.events)):
+            event = self.events[position]
+            self.event_positions[event.id] = position
+            self.events_by_type.setdefault(event.type, []).append(position)
+            self.latest_event.append(max([event.created, *self.latest_event[-1:]]))
 
 
 def tombstone(obj: Obj) -> View:
     return View(id=obj["id"], object=obj["object"], deleted=True, _tombstone=True)
 
 
-def _shown(value: Any) -> Any:
-    """Without the twin's own keys, in embedded objects too."""
-    if isinstance(value, View):
-        shown = public(value)
-        return shown | {name: _shown(item) for name, item in shown.items() if isinstance(item, dict)}
-    if isinstance(value, dict) and value.get("object") == "list" and isinstance(value.get("data"), list):
-        return [_shown(item) for item in value["data"]]
-    return value
+def _look_alike(old: Any, new: Any) -> bool:
+    """Equal but for the twin's own keys, in embedded objects too."""
+    if old == new:
+        return True
+    if isinstance(old, View) and isinstance(new, View):
+        old, new = public(old), public(new)
+        return old.keys() == new.keys() and all(_look_alike(old[name], new[name]) for name in old)
+    if _is_list(old) and _is_list(new):
+        return len(old["data"]) == len(new["data"]) and all(map(_look_alike, old["data"], new["data"]))
+    return False
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("object") == "list" and isinstance(value.get("data"), list)

@@ -10,7 +10,7 @@ from faultlab.twin.world import World
 
 
 def default_configuration(world: World) -> Obj:
-    return world.objects[world.positions("billing_portal.configuration")[0]]
+    return world.at(world.positions("billing_portal.configuration")[0])
 
 
 def _feature(world: World, subscription: Obj, name: str) -> dict[str, Any]:

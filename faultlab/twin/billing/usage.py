@@ -25,7 +25,7 @@ def is_metered(world: World, item: Obj) -> bool:
 
 
 def now(world: World) -> Mark:
-    return world.now, len(world.objects)
+    return world.now, len(world.created)
 
 
 def _span(item: Obj, until: Mark, free: bool) -> Span:

@@ -23,7 +23,7 @@ def _refunds(world: World, charge: dict[str, Any]) -> dict[str, Any]:
 
 RESOURCE = Resource(
     "charge",
-    indexed=("customer", "payment_intent", "metadata"),
+    indexed=("customer", "payment_intent", "metadata", "status", "transfer_group"),
     parents=("payment_intent", "customer"),
     embeds=lambda world, charge: {"_refunds": _refunds(world, charge)},
     includes={"refunds": _refunds, "transfer": lambda world, charge: None},

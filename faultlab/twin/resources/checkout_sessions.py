@@ -18,7 +18,7 @@ from faultlab.twin.world import World
 
 RESOURCE = Resource(
     "checkout.session",
-    indexed=("customer", "payment_intent", "subscription", "status"),
+    indexed=("customer", "customer_details", "payment_intent", "subscription", "status"),
     parents=("customer", "_customer"),
     id_param="session",
     includes={
@@ -200,9 +200,5 @@ def line_items(world: World, params: Params, session: Obj) -> dict[str, Any]:
 )
 def list_all(world: World, params: Params) -> dict[str, Any]:
     email = (params.get("customer_details") or {}).get("email")
-
-    def keep(session: Obj) -> bool:
-        return not email or (session["customer_details"] or {}).get("email") == email
-
     where = given(params, "customer payment_intent payment_link status subscription")
-    return page(world, params, "checkout.session", where, keep)
+    return page(world, params, "checkout.session", {**where, "customer_details.email": email})

@@ -22,7 +22,7 @@ def _subscriptions(world: World, customer: View) -> dict[str, Any]:
 
 RESOURCE = Resource(
     "customer",
-    indexed=("email", "metadata", "test_clock"),
+    indexed=("email", "metadata", "name", "phone", "test_clock"),
     includes={
         "cash_balance": lambda world, customer: None,
         "default_source": sources.default_of,

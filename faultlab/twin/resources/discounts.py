@@ -16,7 +16,7 @@ SPEC = "discounts[]{coupon discount promotion_code}"
 
 def coupon_of(world: World, discount: Obj) -> Obj:
     """The coupon as it was applied: deleting it, or reusing its id, does not change existing discounts."""
-    return world.objects[int(discount["_coupon_position"])]
+    return world.at(discount["_coupon_position"])
 
 
 RESOURCE = Resource(

@@ -5,7 +5,7 @@ from typing import Any
 
 from faultlab.twin.errors import StripeError, no_such
 from faultlab.twin.fields import DAY
-from faultlab.twin.lists import LIST, in_range, newest_first
+from faultlab.twin.lists import LIST, Candidates, first_within, in_range, newest_first
 from faultlab.twin.params import Params
 from faultlab.twin.render import render_event
 from faultlab.twin.resource import Resource
@@ -27,21 +27,26 @@ def list_all(world: World, params: Params) -> dict[str, Any]:
     if params.get("type") and params.get("types"):
         raise StripeError("You may only specify one of these parameters: type, types.")
     patterns = params.get("types") or [params.get("type") or "*"]
-    delivered = params.get("delivery_success")
+    types = [type for type in world.events_by_type if any(fnmatchcase(type, pattern) for pattern in patterns)]
+    delivered, oldest = params.get("delivery_success"), world.now - 30 * DAY
 
     def load(position: int) -> Event | None:
         event = world.events[position]
         wanted = (
             # An earlier clock may have run further than this one, but no event is listed before its time.
-            world.now - 30 * DAY < event.created <= world.now
+            oldest < event.created <= world.now
             and in_range(event.created, params.get("created"))
-            and any(fnmatchcase(event.type, pattern) for pattern in patterns)
+            and event.type in types
             and not (delivered and event.id in world.undelivered)
         )
         return event if wanted else None
 
     known = world.event_positions
-    pending = delivered is False
-    positions = sorted(known[id] for id in world.undelivered if id in known) if pending else range(len(known))
-    found = newest_first(world, params, positions, known.get, load, "event")
+    candidates: Candidates
+    if delivered is False:
+        candidates = [sorted(known[id] for id in world.undelivered if id in known)]
+    else:
+        candidates = [range(len(known))] if patterns == ["*"] else [world.events_by_type[type] for type in types]
+    start = max(first_within(world.latest_event, bounds) for bounds in (oldest, params.get("created")))
+    found = newest_first(world, params, candidates, start, known.get, load, "event")
     return {**found, "data": [render_event(world, event, world.default_version) for event in found["data"]]}

@@ -37,7 +37,7 @@ def _payments(world: World, invoice: View) -> dict[str, Any]:
 
 RESOURCE = Resource(
     "invoice",
-    indexed=("customer", "metadata", "status", "_subscription"),
+    indexed=("customer", "metadata", "number", "status", "_subscription"),
     parents=("_subscription", "customer"),
     id_param="invoice",
     embeds=_embeds,

@@ -23,7 +23,7 @@ def _embeds(world: World, intent: Obj) -> dict[str, Any]:
 
 RESOURCE = Resource(
     "payment_intent",
-    indexed=("customer", "metadata"),
+    indexed=("customer", "metadata", "status"),
     parents=("_owner", "customer"),
     id_param="intent",
     embeds=_embeds,

@@ -167,10 +167,10 @@ def update(world: World, params: Params, price: Obj) -> Obj:
 def list_all(world: World, params: Params) -> dict[str, Any]:
     def keep(price: Obj) -> bool:
         wanted = params.get("recurring") or {}
-        recurs = all((price["recurring"] or {}).get(name) == value for name, value in wanted.items())
-        return recurs and (not params.get("lookup_keys") or price["lookup_key"] in params["lookup_keys"])
+        return all((price["recurring"] or {}).get(name) == value for name, value in wanted.items())
 
-    return page(world, params, "price", {**given(params, "active currency product type"), "_inline": False}, keep)
+    where = {**given(params, "active currency product type"), "lookup_key": params.get("lookup_keys"), "_inline": False}
+    return page(world, params, "price", where, keep)
 
 
 def named(world: World, item: Params, param: str) -> Obj:

@@ -11,7 +11,7 @@ from faultlab.twin.search import searchable
 from faultlab.twin.store import Obj, View
 from faultlab.twin.world import World
 
-RESOURCE = Resource("product", indexed=("_inline", "metadata"))
+RESOURCE = Resource("product", indexed=("_inline", "id", "metadata"))
 RESOURCE.retrievable("/v1/products")
 searchable(RESOURCE, "/v1/products", "active description name shippable url")
 
@@ -85,5 +85,5 @@ def delete(world: World, params: Params, product: Obj) -> View:
 @RESOURCE.route("GET /v1/products", f"{LIST} active:bool ids[] shippable:bool type url")
 def list_all(world: World, params: Params) -> dict[str, Any]:
     ids = params.get("ids")
-    where = {**given(params, "active shippable type url"), "_inline": None if ids else False}
-    return page(world, params, "product", where, lambda product: not ids or product["id"] in ids)
+    where = {**given(params, "active shippable type url"), "id": ids, "_inline": None if ids else False}
+    return page(world, params, "product", where)

@@ -12,7 +12,9 @@ from faultlab.twin.resources import payment_intents, payment_methods
 from faultlab.twin.store import Obj
 from faultlab.twin.world import World
 
-RESOURCE = Resource("setup_intent", indexed=("customer",), parents=("customer",), noun="setupintent", id_param="intent")
+RESOURCE = Resource(
+    "setup_intent", indexed=("customer", "payment_method"), parents=("customer",), noun="setupintent", id_param="intent"
+)
 RESOURCE.retrievable("/v1/setup_intents", "client_secret")
 listable(RESOURCE, "/v1/setup_intents", "customer payment_method")
 

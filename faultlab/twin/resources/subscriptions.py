@@ -40,6 +40,12 @@ for _action in cycle.ACTIONS:
 
 BILLING_MODE = "billing_mode{type=classic|flexible! flexible{proration_discounts=included}}"
 _FEEDBACK = "cancellation_details{comment feedback}"
+# The values of a list's `status` that are not one status.
+_STATUSES = {
+    None: [*cycle.RUNNING, "incomplete", "paused"],
+    "ended": ["canceled", "incomplete_expired"],
+    "all": None,
+}
 
 
 @RESOURCE.route(
@@ -102,9 +108,7 @@ def list_all(world: World, params: Params) -> dict[str, Any]:
 
     def keep(subscription: Obj) -> bool:
         return (
-            (status is not None or not subscription["ended_at"])
-            and (status != "ended" or bool(subscription["ended_at"]))
-            and (not price or any(item["_price"] == price for item in invoicing.items_of(world, subscription)))
+            (not price or any(item["_price"] == price for item in invoicing.items_of(world, subscription)))
             and bool(params.get("customer") or subscription["test_clock"] == params.get("test_clock"))
             and in_range(subscription["_current_period_end"], params.get("current_period_end"))
             and in_range(subscription["_current_period_start"], params.get("current_period_start"))
@@ -112,6 +116,6 @@ def list_all(world: World, params: Params) -> dict[str, Any]:
 
     where = {
         **given(params, "collection_method customer"),
-        "status": None if status in ("all", "ended") else status,
+        "status": _STATUSES.get(status, status),
     }
     return page(world, params, "subscription", where, keep)
