@@ -76,6 +76,16 @@ def test_tiered_prices(shop, mode, total):
     assert latest(shop, subscription)["amount_paid"] == total
 
 
+def test_a_tiny_unit_amount_is_written_in_full(shop):
+    price = shop.post("prices", currency="usd", product_data={"name": "Token"}, unit_amount_decimal="0.000025")
+    assert (price["unit_amount"], price["unit_amount_decimal"]) == (None, "0.000025")
+
+
+def test_an_interval_cannot_run_backwards(shop):
+    terms = {"currency": "usd", "unit_amount": 500, "recurring": {"interval": "day", "interval_count": -1}}
+    assert shop.refused("POST", "prices", product_data={"name": "Plan"}, **terms) == (400, "parameter_invalid_integer")
+
+
 def test_a_sent_invoice_is_active_until_overdue(shop, twin):
     subscription = shop.subscribe(collection_method="send_invoice", days_until_due=7)
     assert subscription["status"] == "active"

@@ -1,6 +1,7 @@
 """Prices, and what a quantity of one costs."""
 
 import math
+from decimal import Decimal
 from typing import Any
 
 from faultlab.twin import versions
@@ -62,6 +63,9 @@ def create(world: World, params: Params, *, inline: bool = False) -> Obj:
         _check_tiers(params, tiers)
     if recurring:
         _check_meter(world, recurring)
+        if (recurring.get("interval_count") or 1) < 0:
+            param = "recurring[interval_count]"
+            raise StripeError("Invalid positive integer", code="parameter_invalid_integer", param=param)
     defaults = {"interval_count": 1, **nulls("meter trial_period_days"), "usage_type": "licensed"}
     fields = {
         **world.stamp(),
@@ -102,7 +106,8 @@ def _unit(params: Params) -> float | None:
 
 def _amounts(unit: float | None, name: str = "unit_amount") -> dict[str, Any]:
     whole = int(unit) if unit is not None and unit == int(unit) else None
-    return {name: whole, f"{name}_decimal": None if unit is None else str(unit if whole is None else whole)}
+    text = None if unit is None else f"{Decimal(str(unit if whole is None else whole)):f}"
+    return {name: whole, f"{name}_decimal": text}
 
 
 def _tier(sent: Params) -> dict[str, Any]:
