@@ -6,6 +6,7 @@ Run it as a module for the tally: FAULTLAB_RECORDINGS=FOLDER python -m tests.twi
 import json
 import os
 import re
+import sys
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -136,7 +137,9 @@ def same(recorded, ours, ids, at):
 
 
 if __name__ == "__main__":
-    results = tally(folder())
+    results = tally(folder()) if folder() else {}
+    if not results:
+        sys.exit("Set FAULTLAB_RECORDINGS to a folder of recorded conversations (*.jsonl).")
     for name, differences in results.items():
         if differences:
             print(f"{name}: {len(differences)} differences", *differences[:5], sep="\n  ")
