@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from faultlab.twin import forms, versions
+from faultlab.twin import forms, outside, versions
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError
 from faultlab.twin.resources import customers
@@ -113,6 +113,51 @@ def test_lists_page_both_ways_in_order_of_creation(shop, twin):
     assert listed(ending_before=ids[3]) == (ids[1:3], True)
     assert shop.get("customers", email="A@example.com")["data"] == []
     assert shop.refused("GET", "customers", starting_after="cus_1") == (400, "resource_missing")
+
+
+def ids_of(found):
+    return [it["id"] for it in found["data"]]
+
+
+def test_a_time_bound_finds_what_an_earlier_clock_made(shop, twin):
+    ids = []
+    for day in (0, 3, 1, 2):
+        twin.new_clock(START + day * DAY)
+        ids.append(shop.post("customers")["id"])
+    since, wanted = START + 2 * DAY, [ids[3], ids[1]]
+    twin.advance_to(START + 3 * DAY)
+    assert ids_of(shop.get("customers", created={"gte": since})) == wanted
+    assert ids_of(shop.get("customers", created={"gt": since})) == [ids[1]]
+    assert ids_of(shop.get("customers/search", query=f"created>={since}")) == wanted
+    assert [it["data"]["object"]["id"] for it in shop.get("events", created={"gte": since})["data"]] == wanted
+
+
+def test_several_wanted_values_page_as_one_list(shop, twin):
+    a, _, c, d = (twin.seed_price(name=key, amount=500, currency="usd", lookup_key=key) for key in "abcd")
+    keys = {"lookup_keys": ["c", "a", "d", "c", "B"]}
+    assert ids_of(shop.get("prices", **keys)) == [d, c, a]
+    assert ids_of(shop.get("prices", starting_after=d, **keys)) == [c, a]
+    assert ids_of(shop.get("prices", ending_before=a, limit=1, **keys)) == [c]
+    query = "lookup_key:'a' OR lookup_key:'d' OR lookup_key:'A'"
+    first = shop.get("prices/search", query=query, limit=1)
+    assert ids_of(first) + ids_of(shop.get("prices/search", query=query, page=first["next_page"])) == [d, a]
+    events = shop.get("events", types=["price.*", "*.created"])
+    assert [it["type"] for it in events["data"]] == ["price.created", "product.created"] * 4
+
+
+def test_sessions_are_listed_by_the_email_typed_into_them(shop, twin):
+    paid, _ = (shop.checkout()["id"] for _ in range(2))
+    outside.pay_checkout(twin, paid, "pm_card_visa", "zoe@example.com")
+    assert ids_of(shop.get("checkout/sessions", customer_details={"email": "zoe@example.com"})) == [paid]
+
+
+def test_nothing_done_to_the_original_reaches_a_fork(shop, twin):
+    id = shop.post("customers", email="a@example.com")["id"]
+    fork = Shop(twin.fork("other"))
+    shop.post(f"customers/{id}", email="b@example.com")
+    shop.post("customers", email="a@example.com")
+    assert ids_of(fork.get("customers", email="a@example.com")) == ids_of(fork.get("customers")) == [id]
+    assert len(fork.get("events", type="customer.*")["data"]) == 1
 
 
 def test_search_lags_only_for_new_objects(shop, twin):
