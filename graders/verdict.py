@@ -17,15 +17,13 @@ class Breach:
     fact: str | None = None
     expected: Any = None
     actual: Any = None
+    kind: tuple[str | None, str | None] | None = None
+    """What is wrong and in which way, where the rule tells kinds apart by more or less than the fact."""
 
     @property
     def harm(self) -> tuple[str | None, ...]:
-        """The kind of wrong, whatever its size. Access wrongly kept and access wrongly lost are two kinds."""
-        if self.rule == "as_once":
-            # Its fact names an object with its amount, which differs from row to row of one job.
-            return self.rule, (self.fact or "").partition(" for ")[0], "more" if self.actual > self.expected else None
-        state = self.expected if isinstance(self.expected, bool | str) else None
-        return self.rule, self.fact, None if state is None else repr(state)
+        """The kind of wrong, whatever its size. A finding's id is made from it."""
+        return self.rule, *(self.kind or (self.fact, None))
 
 
 @dataclass(frozen=True)

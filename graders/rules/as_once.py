@@ -13,4 +13,6 @@ def grade(history: History) -> Iterator[Remark]:
             # A job that could not finish may have left work undone, but never done twice.
             if actual != clean and (tally.finished or actual > clean > 0):
                 text = f"Stripe holds {actual} of {name}, and a clean run leaves {clean}"
-                yield Breach("as_once", text, tally.step, "", name, clean, actual)
+                # The amount in the name differs from row to row of one job.
+                kind = (name.partition(" for ")[0], "more" if actual > clean else None)
+                yield Breach("as_once", text, tally.step, "", name, clean, actual, kind)

@@ -17,7 +17,9 @@ def grade(history: History) -> Iterator[Remark]:
             elif reading.allowed and not _right(reading, abrupt):
                 expected = reading.allowed[0]
                 text = f"{reading.fact} is {reading.actual!r} and should be {expected!r}"
-                yield Breach("facts", text, seen.step, seen.who, reading.fact, expected, reading.actual)
+                # Access wrongly kept and access wrongly lost are two kinds.
+                kind = (reading.fact, repr(expected) if isinstance(expected, bool | str) else None)
+                yield Breach("facts", text, seen.step, seen.who, reading.fact, expected, reading.actual, kind)
 
 
 def _right(reading: Reading, abrupt: bool) -> bool:
