@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from faultlab.app import AppError
 from faultlab.engine import timeline
-from faultlab.engine.footprint import keep_footprint
 from faultlab.engine.lab import Lab
 from faultlab.engine.plan import Plan
 from faultlab.engine.pool import Pool
@@ -77,8 +76,6 @@ def _explain(outcome: Outcome, lab: Lab) -> BuildFailure:
 async def learn_references(pool: Pool, lab: Lab, outcomes: list[Outcome]) -> list[Unknown]:
     """A fact without `expect` can be judged only if it changes, and reads the same in two clean runs."""
     habits, unknown = pool.habits, []
-    for outcome in outcomes:
-        keep_footprint(outcome.history)
     names = [name for name, fact in lab.manifest.facts.items() if fact.expect is None]
     if not names:
         return []

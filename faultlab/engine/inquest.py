@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from faultlab.engine.describing import causes, identity, signature
-from faultlab.engine.footprint import keep_footprint
 from faultlab.engine.plan import Plan
 from faultlab.engine.pool import Pool, all_of
 from faultlab.engine.shrink import shrink
@@ -134,7 +133,6 @@ class Inquest:
 
         async def repeat(care: Care) -> None:
             case.repeats.append(await self._pool.run(plan, care, fresh=True))
-            keep_footprint(case.repeats[-1].history)
 
         # After an error an app may back off for longer than the deadline. One repeat watches for that.
         first: Care = "linger" if plan.disrupts or self._pool.habits.lag else "confirm"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from faultlab.engine.baseline import Build
 from faultlab.engine.describing import causes, circumstances, describe, identity, title
-from faultlab.engine.footprint import Footprint, keep_footprint
+from faultlab.engine.footprint import Footprint
 from faultlab.engine.inquest import Case, Inquest
 from faultlab.engine.options import Options, Selection
 from faultlab.engine.plan import Plan
@@ -96,7 +96,7 @@ class Ledger:
         shown = {it.name: told[plan] for it in stories if (plan := Plan(it.steps)) in told}
         certain = (case for case in cases if case.doubt is None)
         shown |= {finding.id: _example(case) for finding, case in zip(findings, certain, strict=True)}
-        return {name: kept for name, it in shown.items() if (kept := keep_footprint(it.history))}
+        return {name: it.footprint for name, it in shown.items() if it.footprint}
 
     @property
     def _has_facts(self) -> bool:

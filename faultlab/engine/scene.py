@@ -12,7 +12,6 @@ from typing import Literal
 
 from faultlab.app import Action, AppError, Moment, Output
 from faultlab.engine.customer import Customer, Inbox
-from faultlab.engine.footprint import LiveHistory
 from faultlab.engine.lab import Lab
 from faultlab.engine.truth import Truth
 from faultlab.faults.stage import Call, CallHook, Hooks, Proceed, Visit
@@ -36,7 +35,7 @@ class Scene:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self.twin = lab.twin
-        self.history = LiveHistory(lab.twin, lambda: lab.payload_version)
+        self.history: list[Entry] = []
         self.hooks = Hooks()
         self.inbox: Inbox = []
         self.customers: dict[str, Customer] = {}
@@ -68,7 +67,7 @@ class Scene:
         return Truth(self.twin, customer, {id: name for name, id in self.lab.prices.items()})
 
     def record(self, entry: Entry) -> None:
-        self.history.record(entry)
+        self.history.append(entry)
 
     def nth(self, *key: Hashable) -> int:
         """Counts this occurrence within the step. A point is never named by its place in the run."""

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from faultlab.engine.actions import ACTIONS
 from faultlab.engine.courier import Courier
+from faultlab.engine.footprint import Footprint, footprint
 from faultlab.engine.lab import Lab
 from faultlab.engine.plan import Plan
 from faultlab.engine.scene import Inapplicable, Scene
@@ -43,6 +44,7 @@ class Outcome:
     late: bool = False
     """It went wrong only after it had looked right."""
     references: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
+    footprint: Footprint | None = None
 
     @property
     def all_fired(self) -> bool:
@@ -71,7 +73,7 @@ class Trial:
 
     async def run(self) -> Outcome:
         lab, scene = self._lab, self._scene
-        mark = lab.app.log.mark()
+        mark, start = lab.app.log.mark(), (len(lab.twin.created), len(lab.twin.events))
         await scene.revive()
         lab.twin.new_clock(int(time.time()))
         lab.listener, lab.used = scene, True
@@ -90,12 +92,14 @@ class Trial:
         self._settler.note_gaps()
         fired, log = frozenset(self._stage.fired), lab.app.log.since(mark)[-_LOG_KEPT:]
         verdict = grade(scene.history)
-        self.outcome = Outcome(self._plan, scene.history, verdict, self._applies, fired, log)
-        self.outcome.price = scene.truth(scene.customer("a")).price
+        price = scene.truth(scene.customer("a")).price
+        self.outcome = Outcome(self._plan, scene.history, verdict, self._applies, fired, log, price)
         self.outcome.references = self._references
         if self._care == "sweep" and verdict.status == "pass":
             # Most of a long run's memory. Should the trial fail later, its confirmation has them again.
             scene.history[:] = [replace(it, payload=None) if isinstance(it, Delivered) else it for it in scene.history]
+        else:
+            self.outcome.footprint = footprint(lab.twin, start, scene.history, lab.payload_version)
         if self._care == "linger" and self.outcome.failed:
             await asyncio.sleep(2 * lab.habits.settle)
             if await self.has_moved():
