@@ -151,6 +151,11 @@ class Courier:
         """Whether an event that the app may yet accept is still refused."""
         return bool(self._awaited())
 
+    @property
+    def is_done(self) -> bool:
+        """Whether there is nothing left to send, now or at the deadline."""
+        return not (self._refused or self.due or self.deferred or self._scene.inbox)
+
     def give_up(self) -> None:
         """The facts are right without these events, so no later trial need wait for their like."""
         self._lab.habits.refuses |= self._awaited()

@@ -32,6 +32,8 @@ class Habits:
     """A user's own rules by name, over a customer's facts and truth."""
     refund_parts: int | None = None
     relies_on_reconcile: bool = False
+    stays_wrong: bool | None = None
+    """Whether wrong facts stay as they are while nothing is sent. None until a trial has failed in that way."""
     clean_job: dict[str, int] | None = None
     durations: deque[float] = field(default_factory=lambda: deque(maxlen=200))
 

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 # Keeps the twin, the app's data and the trials to be read again from growing with a long run.
 _TRIALS_BEFORE_RENEWAL = 300
+_MOST_STANDING_ASIDE = 24
 
 
 class Bench:
@@ -26,6 +27,8 @@ class Bench:
     def __init__(self, lab: Lab, origin: Origin, changed: Callable[[Outcome], None]) -> None:
         self.lab = lab
         self.last_plan: Plan | None = None
+        self.lock = asyncio.Lock()
+        """Held for a trial, and for reading the facts of one that stood aside."""
         self._origin = origin
         self._changed = changed
         self._watched: list[Trial] = []
@@ -33,7 +36,7 @@ class Bench:
         self._spoiled = True
         self._since_fresh = 0
 
-    async def run(self, plan: Plan, care: Care, *, fresh: bool = False) -> Outcome:
+    async def run(self, plan: Plan, care: Care, *, fresh: bool = False, may_stand_aside: bool = False) -> Trial:
         # A finding is confirmed only on an app that started in the usual way.
         self.lab.app.may_fork = care in ("sweep", "learn")
         worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL
@@ -44,27 +47,27 @@ class Bench:
             await self.lab.reset(self._origin, new_twin=plan.flow == "job")
         self._since_fresh = 1 if fresh else self._since_fresh + 1
         trial = Trial(self.lab, plan, care, lambda: self.review(self.lab.habits.quiet))
-        began, outcome = time.monotonic(), await trial.run()
+        began, outcome = time.monotonic(), await trial.run(may_stand_aside=may_stand_aside)
         for earlier in self._watched if was_abrupt(outcome.history) else ():
             if began - earlier.ended < self.lab.habits.long_quiet and not earlier.outcome.failed:
                 earlier.shake()
         self._spoiled = not self.lab.running or any(fault.spoils for fault in plan.faults)
         self._watched.append(trial)
         self._idle_since = time.monotonic()
-        return outcome
+        return trial
 
     async def is_sound(self, canary: Plan) -> bool:
         """Whether the plainest story still works. If not, the next trial gets a fresh app."""
-        outcome = await self.run(canary, "sweep")
-        self.disown(outcome)
-        self._spoiled = outcome.verdict.status != "pass"
+        trial = await self.run(canary, "sweep")
+        self.disown(trial)
+        self._spoiled = trial.outcome.verdict.status != "pass"
         return not self._spoiled
 
-    def disown(self, outcome: Outcome) -> None:
-        self._watched = [trial for trial in self._watched if trial.outcome is not outcome]
+    def disown(self, trial: Trial) -> None:
+        self._watched = [it for it in self._watched if it is not trial]
 
     async def review(self, quiet: float) -> None:
-        watched, self._watched = self._watched, []
+        watched, self._watched = [trial for trial in self._watched if await trial.stands()], []
         if not watched or not self.lab.running:
             return
         await asyncio.sleep(self._idle_since + quiet - time.monotonic())
@@ -95,6 +98,7 @@ class Pool:
         self._cleanup, self._manifest, self._toxiproxy, self._changed = cleanup, manifest, toxiproxy, changed
         self._image = image
         self._idle: asyncio.LifoQueue[Bench] = asyncio.LifoQueue()
+        self._freed = asyncio.Event()
 
     async def open_lab(self) -> Lab:
         return await Lab.open(self._cleanup, self._manifest, self.habits, self._toxiproxy, self._image)
@@ -119,39 +123,58 @@ class Pool:
 
     def _add(self, bench: Bench) -> None:
         self.benches.append(bench)
+        self._free(bench)
+
+    def _free(self, bench: Bench) -> None:
         self._idle.put_nowait(bench)
+        self._freed.set()
 
     @asynccontextmanager
     async def _bench(self) -> AsyncIterator[Bench]:
         bench = await self._idle.get()
         try:
-            yield bench
+            async with bench.lock:
+                yield bench
         finally:
-            self._idle.put_nowait(bench)
+            self._free(bench)
 
     async def run(self, plan: Plan, care: Care, *, fresh: bool = False, canary: Plan | None = None) -> Outcome:
         """With a `canary`, a failure is not taken from an app that an earlier trial left broken."""
         async with self._bench() as bench:
             previous, bench.last_plan = bench.last_plan, plan
-            outcome = await bench.run(plan, care, fresh=fresh)
-            self.trials += 1
-            if outcome.failed and canary and canary.flow != "job" and not await bench.is_sound(canary):
-                bench.disown(outcome)
-                outcome = await bench.run(plan, care)
+            trial = await bench.run(plan, care, fresh=fresh, may_stand_aside=True)
+            if trial.outcome.failed and canary and canary.flow != "job" and not await bench.is_sound(canary):
+                bench.disown(trial)
+                trial = await bench.run(plan, care)
                 await bench.is_sound(canary)
-                if not outcome.failed:
+                if not trial.outcome.failed:
                     self.broke_after.append(previous or plan)
-            return outcome
+        if trial.deadline is not None:
+            # The copy serves other trials meanwhile.
+            await asyncio.sleep(trial.deadline - time.monotonic())
+            async with bench.lock:
+                await trial.stands()
+        if not await trial.stands():
+            return await self.run(plan, care, fresh=fresh, canary=canary)
+        self.trials += 1
+        return trial.outcome
 
     async def each(self, items: Iterable[T], work: Callable[[T], Awaitable[object]], width: int = 0) -> None:
-        """Work through the items on all copies. They are drawn one by one, so a result can rule out later ones."""
+        """Work through the items on all copies. Each is drawn once a copy is free, so results can rule out the rest."""
         queue = iter(items)
 
+        async def await_a_copy() -> None:
+            while self._idle.empty():
+                self._freed.clear()
+                await self._freed.wait()
+
         async def worker() -> None:
+            await await_a_copy()
             for item in queue:
                 await work(item)
+                await await_a_copy()
 
-        await all_of(worker() for _ in range(width or len(self.benches)))
+        await all_of(worker() for _ in range(width or len(self.benches) + _MOST_STANDING_ASIDE))
 
     async def review(self) -> None:
         await all_of(bench.review(self.habits.long_quiet) for bench in self.benches)

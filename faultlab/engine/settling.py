@@ -20,6 +20,7 @@ _RECONCILE_SECONDS = 120
 _MOST_RELAPSES = 2
 # An app that takes the card and then charges in the background gets this long, even after a fault.
 _GRACE_SECONDS = 0.3
+_SECONDS_BEFORE_STANDING_ASIDE = 0.1
 
 
 @dataclass
@@ -33,6 +34,10 @@ class Settler:
     """Whether the trial shows how the app behaves with no fault."""
     learns_references: bool = False
     lost_events: bool = False
+    may_stand_aside: bool = False
+    """Whether wrong facts may be left before the deadline, to be read again at it."""
+    stood_aside: tuple[float, list[Observed]] | None = None
+    """That deadline, and what was seen."""
 
     async def settle(self, *, quiet: float = 0.0) -> bool:
         """Record what is seen once it has stayed right for `quiet`, or at the deadline. Says whether it is right."""
@@ -66,8 +71,13 @@ class Settler:
                 reconciled += 1
                 await self.reconcile(wrong=seen)
                 continue
+            elif not right and self._should_stand_aside(now):
+                self.stood_aside = (scene.stirred + habits.settle, seen)
+                break
             elif now >= scene.stirred + habits.settle and not scene.inbox:
                 if overdue:
+                    if habits.stays_wrong is None and not (right or changes) and self._is_only_waiting():
+                        habits.stays_wrong = True
                     break
                 overdue = True
                 continue
@@ -79,6 +89,15 @@ class Settler:
             # A fact that never stops changing, such as a time, says nothing about the app's lag.
             habits.lag = max([habits.lag, *(max(times) for times in changes.values() if len(times) <= 3)])
         return self._conclude(seen, right)
+
+    def _is_only_waiting(self) -> bool:
+        """Nothing is left to do but wait, and the app is not known to work in the background."""
+        app = self.scene.lab.manifest.app
+        return self.courier.is_done and not (self.scene.lab.habits.lag or app.worker or app.reconcile or self._unkept())
+
+    def _should_stand_aside(self, now: float) -> bool:
+        allowed = self.may_stand_aside and bool(self.scene.lab.habits.stays_wrong)
+        return allowed and now >= self.scene.stirred + _SECONDS_BEFORE_STANDING_ASIDE and self._is_only_waiting()
 
     async def _catch_up(self, *, every: bool) -> None:
         scene = self.scene

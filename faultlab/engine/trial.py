@@ -69,10 +69,12 @@ class Trial:
         self._settler.learns_references = care == "learn"
         self._stage = Staging(plan, self._settler, self._overtaking_step, 1 if care == "sweep" else 2)
         self._references: dict[Hashable, dict[str, Any]] = {}
-        self._applies = self._right = True
+        self._applies = self._right = self._stands = True
 
-    async def run(self) -> Outcome:
+    async def run(self, *, may_stand_aside: bool = False) -> Outcome:
+        """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
         lab, scene = self._lab, self._scene
+        self._settler.may_stand_aside = may_stand_aside and self._care == "sweep" and not self._plan.restarts
         mark, start = lab.app.log.mark(), (len(lab.twin.created), len(lab.twin.events))
         await scene.revive()
         lab.twin.new_clock(int(time.time()))
@@ -86,6 +88,7 @@ class Trial:
         try:
             await self._tell_story()
         finally:
+            self._settler.may_stand_aside = False
             await self._clear_stage()
         if lab.server.failure is not None:
             raise lab.server.failure
@@ -237,6 +240,20 @@ class Trial:
         if lab.app.database is not None:
             lab.app.database.gate = None
         await self._lift()
+
+    @property
+    def deadline(self) -> float | None:
+        return self._settler.stood_aside[0] if self._settler.stood_aside else None
+
+    async def stands(self) -> bool:
+        """Wait out the deadline, and say whether all is still as it was when the trial stood aside."""
+        if self._settler.stood_aside:
+            (deadline, seen), self._settler.stood_aside = self._settler.stood_aside, None
+            await asyncio.sleep(deadline - time.monotonic())
+            self._stands = await self._settler.observe() == seen and not self._scene.inbox
+            if not self._stands:
+                self._lab.habits.stays_wrong = False
+        return self._stands
 
     def shake(self) -> None:
         self._scene.record(Noted("shaken"))

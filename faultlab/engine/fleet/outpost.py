@@ -57,7 +57,12 @@ async def run_batch(shipment: Shipment, plans: list[Plan]) -> Batch:
         else:
             await outpost.open(shipment)
         pool = outpost.pool
-        outcomes = [await pool.run(plan, "sweep", canary=shipment.canary) for plan in plans]
+        outcomes: list[Outcome] = []
+
+        async def run(plan: Plan) -> None:
+            outcomes.append(await pool.run(plan, "sweep", canary=shipment.canary))
+
+        await pool.each(plans, run)
         await pool.review()
     except BaseException as error:
         await outpost.cleanup.aclose()

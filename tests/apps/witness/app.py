@@ -166,7 +166,7 @@ def retry_slowly(session):
     try:
         fulfil(session)
     except sqlite3.Error:
-        threading.Timer(1.5, fulfil, [session]).start()
+        threading.Timer(float(os.environ.get("RETRY_SECONDS", 1.5)), fulfil, [session]).start()
 
 
 class Handler(BaseHTTPRequestHandler):
