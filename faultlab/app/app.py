@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import socket
 import sys
 from collections.abc import Mapping, Sequence
@@ -214,6 +215,11 @@ class App:
         if self.database is not None:
             await self.database.restore(snapshot)
         self.mail.clear()
+
+    def borrow_imports(self, other: Self) -> None:
+        """Let even a command's first start here be from a fork server, so that its libraries are imported once."""
+        for noted in (other._keeper.folder / "forks").glob("*.imports"):
+            shutil.copyfile(noted, self._keeper.folder / "forks" / f"{noted.name.partition('-')[0]}.lent")
 
     async def start(self) -> None:
         await self._services.start(fill(self.manifest.app.ready, self.values))

@@ -16,9 +16,9 @@ from graders.scoring import AXES
 
 
 def default_jobs() -> int:
-    """One more than the cores, since trials also wait. Past four, faultlab's own process is the limit."""
+    """Two for each core, since trials also wait. Past four, faultlab's own process is the limit."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(4, cores + 1)
+    return min(4, 2 * cores)
 
 
 @dataclass(frozen=True)

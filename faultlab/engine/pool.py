@@ -113,6 +113,7 @@ class Pool:
 
         async def copy() -> None:
             bench = Bench(await self.open_lab(), self.origin, self._changed)
+            bench.lab.app.borrow_imports(self.benches[0].lab.app)
             with suppress(AppError):
                 if await bench.is_sound(canary):
                     return self._add(bench)

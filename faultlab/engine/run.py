@@ -102,8 +102,8 @@ class Run:
         if self._manifest.steps and not self._manifest.facts and self._canary.flow != "job":
             self._emit(PhaseBegan("Looking for facts"))
             ledger.suggestion = await suggest_facts(pool, lab, self._canary)
-        await all_of([pool.grow(self._options.jobs, self._canary), self._scout(lab)])
-        baselines = await self._run_stories(lab)
+        await all_of([self._scout(lab), pool.grow(self._options.jobs, self._canary), self._run_stories()])
+        baselines = await self._learn_from_stories(lab)
         self._sweep = Sweep(baseline.abilities(lab), self._options.harsh, cap_for(self._manifest), ledger.coverage)
         ledger.inquest = Inquest(pool, self._sweep.can, ledger.outcomes, self._canary)
         if self._fleet:
@@ -127,7 +127,7 @@ class Run:
                     self._suspect(outcome)
                     return
 
-    async def _run_stories(self, lab: Lab) -> list[Outcome]:
+    async def _run_stories(self) -> None:
         ledger, stories = self._ledger, self._selection.stories
         self._emit(PhaseBegan("Stories", len(stories)))
         ledger.outcomes |= {outcome.plan: outcome for outcome in ledger.build.outcomes}
@@ -140,6 +140,10 @@ class Run:
             self._emit(TrialEnded())
 
         await self._pool.each(stories, tell)
+
+    async def _learn_from_stories(self, lab: Lab) -> list[Outcome]:
+        """Returns those that passed."""
+        ledger, stories = self._ledger, self._selection.stories
         await self._pool.review()
         outcomes = [ledger.outcomes[Plan(story.steps)] for story in stories]
         passed = [it for it in outcomes if it.verdict.status == "pass" and it.applies]

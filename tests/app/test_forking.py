@@ -6,6 +6,8 @@ import sys
 import psutil
 import pytest
 
+from faultlab.app import App
+
 TELL = """
 import sys
 forked = "stripe" in sys.modules
@@ -47,6 +49,18 @@ async def test_a_repeated_command_is_forked_with_its_own_arguments_status_code_a
     assert second[5] != third[5]
     app.may_fork = False
     assert (await tell(app, "0", command))[1] is False
+
+
+async def test_another_copy_that_borrows_the_imports_forks_at_once(forking_app):
+    first = await forking_app(FILES)
+    assert (await tell(first, "0"))[1] is False
+    second = await App.open(first.manifest)
+    try:
+        second.may_fork = True
+        second.borrow_imports(first)
+        assert (await tell(second, "0"))[:4] == (0, True, ["0"], 1)
+    finally:
+        await second.close()
 
 
 @pytest.mark.parametrize("module", ["gevent", "secrets", "requests"])

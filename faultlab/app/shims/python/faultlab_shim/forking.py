@@ -30,6 +30,10 @@ def start() -> None:
         if not _is_plain_command():
             return
         place = _place()
+        # What the same command imported in another copy of the app. Taken once, so that it starts one server at most.
+        lent = f"{place.rpartition('-')[0]}.lent"
+        if os.path.exists(lent):
+            os.replace(lent, f"{place}.imports")
         if os.path.exists(f"{place}.imports"):
             _hand_over(place)
         sys.meta_path.insert(0, _Recorder(f"{place}.imports"))
@@ -60,8 +64,11 @@ def _place() -> str:
     """Commands share a server if they differ only in the arguments to their script or module."""
     command = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
     env = sorted(item for item in os.environ.items() if item[0] != MARK)
-    key = blake2b(ascii([sys.executable, command, os.getcwd(), env]).encode(), digest_size=6).hexdigest()
-    return os.path.join(SETTINGS["FOLDER"], "forks", key)
+    return os.path.join(SETTINGS["FOLDER"], "forks", f"{_digest(sys.executable, command, os.getcwd())}-{_digest(env)}")
+
+
+def _digest(*parts: object) -> str:
+    return blake2b(ascii(parts).encode(), digest_size=4).hexdigest()
 
 
 def _hand_over(place: str) -> None:
