@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+import pydantic_core
 
 _HEADERS = {
     "Content-Type": "application/json; charset=utf-8",
@@ -29,8 +30,12 @@ class Answer:
 
 def encode(event: Mapping[str, Any]) -> bytes:
     """The body as Stripe writes it: indented UTF-8, which a parse and a dump do not give back."""
-    # Half of a surrogate pair has no UTF-8 form, and its backslash form is also its JSON escape.
-    return json.dumps(event, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
+    try:
+        # The standard library indents in pure Python, many times more slowly.
+        return pydantic_core.to_json(event, indent=2)
+    except ValueError:
+        # Half of a surrogate pair has no UTF-8 form, and its backslash form is also its JSON escape.
+        return json.dumps(event, indent=2, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 async def post(session: aiohttp.ClientSession, url: str, body: bytes, signature: str | None, timeout: float) -> Answer:
