@@ -29,7 +29,7 @@ Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write 
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The app's folder.")] = Path()) -> None:
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")] = Path()) -> None:
     """Write a manifest for an app. Never overwrites one."""
     from faultlab.scaffold import write_manifest
 
@@ -38,7 +38,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The app's
 
 @app.command()
 def run(
-    app_path: Annotated[Path, typer.Argument(metavar="[DIR|FILE]", help="The app's folder or manifest.")] = Path(),
+    app_path: Annotated[Path, typer.Argument(metavar="DIR|FILE", help="The app's folder or manifest.")] = Path(),
     json: Json = None,
     junit: Junit = None,
     html: Html = None,
@@ -126,7 +126,7 @@ def twin(
 
 
 @app.command()
-def mcp(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The app's folder.")] = Path()) -> None:
+def mcp(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")] = Path()) -> None:
     """Serve faultlab to a coding agent, as MCP tools over standard input and output."""
     from faultlab.agents import extra
 

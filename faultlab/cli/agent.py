@@ -17,7 +17,7 @@ class Sandbox(StrEnum):
 
 @app.command()
 def run(
-    names: Annotated[list[str], typer.Argument(metavar="ENV...", help="See `faultlab env list`.")],
+    names: Annotated[list[str], typer.Argument(metavar="ENV", help="See `faultlab env list`.")],
     agent: Annotated[str | None, typer.Option(metavar="goose|claude|codex", help="The agent to run.")] = None,
     command: Annotated[
         str | None, typer.Option(metavar="CMD", help="Any other: run in the workspace, the task on standard input.")
@@ -74,7 +74,7 @@ def run(
 
 @app.command()
 def report(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Written by `faultlab agent run --json`.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Written by `faultlab agent run --json`.")],
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it as one HTML file.")] = None,
 ) -> None:
     """Compare agents by their records."""
