@@ -17,7 +17,7 @@ from .forking import MARK, open_descriptors, origin
 # Importing these early changes nothing, as it would for one that reads the app's settings or patches others.
 _LIBRARIES = {"stripe", "requests", "urllib3", "httpx", "httpcore", "aiohttp", "anyio", "h11", "click", "typer"}
 _LIBRARIES |= {"fastapi", "starlette", "pydantic", "uvicorn", "flask", "werkzeug", "jinja2", "waitress"}
-_LIBRARIES |= {"sqlalchemy", "psycopg", "psycopg2", "psycopg_pool", "asyncpg", "aiosqlite"}
+_LIBRARIES |= {"sqlalchemy", "psycopg", "psycopg2", "psycopg_pool", "asyncpg", "aiosqlite", "httpx2", "httpcore2"}
 _PRELOADED = (_LIBRARIES | sys.stdlib_module_names) - {"this", "antigravity"}
 # These must be imported before the libraries that they patch.
 _PATCHERS = {"gevent", "eventlet", "ddtrace", "newrelic"}
