@@ -24,12 +24,12 @@ from faultlab.app.databases.sqlite import Sqlite
 from faultlab.app.environment import environment, keys_for
 from faultlab.app.errors import AppError
 from faultlab.app.keeper import Keeper
-from faultlab.app.links import Link
+from faultlab.app.links.link import Dial, Link
 from faultlab.app.links.relay import Relay
 from faultlab.app.links.toxiproxy import ToxiproxyLink
 from faultlab.app.log import Log
 from faultlab.app.mail import Mail
-from faultlab.app.network import LOOPBACK, Dial, Network, dial_host, listen_on_host, port_of
+from faultlab.app.network import LOOPBACK, Network, dial_host, listen_on_host, port_of
 from faultlab.app.process import MAX_OUTPUT, Output, Process, finish
 from faultlab.app.services import Services
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
@@ -133,9 +133,9 @@ class App:
             cleanup.push_async_callback(bridge.close)
         if settings.database == "postgres":
             port, server = network.choose_port(), await cleanup.enter_async_context(shared_server())
-            self.database = postgres = await Postgres.open(server, port, self._keeper.folder)
+            self.database = postgres = await Postgres.open(server, port)
             cleanup.push_async_callback(postgres.close)
-            await link("database", await network.listen(port), postgres.dial)
+            await link("database", await network.listen(port), postgres.wire.dial)
         elif settings.database is not None:
             url = fill(settings.database, self.values)
             self.database = Sqlite(url, self.manifest.folder, self.data_dir, settings.reset_database)

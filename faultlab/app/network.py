@@ -4,14 +4,13 @@ import asyncio
 import errno
 import random
 import socket
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from faultlab.app.keeper import Keeper
 
 LOOPBACK = "127.0.0.1"
-Dial = Callable[[], Awaitable[socket.socket]]
 
 # Both are below the ports that systems give to outgoing connections, one of which
 # could otherwise take a killed app's port before it restarts.
@@ -77,10 +76,6 @@ def port_of(sock: socket.socket) -> int:
 
 async def dial_host(port: int) -> socket.socket:
     return await _connect(_new_socket(), (LOOPBACK, port))
-
-
-async def dial_path(path: Path) -> socket.socket:
-    return await _connect(socket.socket(socket.AF_UNIX), str(path))
 
 
 def _new_socket(descriptor: int | None = None) -> socket.socket:

@@ -185,6 +185,17 @@ async def test_the_database_link(open_app):
     assert await app.database.query("select n from t", {}) == 7
 
 
+@pytest.mark.usefixtures("postgres")
+@pytest.mark.parametrize("toxic", [None, Toxic("latency", 1)], ids=["plain", "slow"])
+async def test_the_database_link_carries_more_than_any_buffer_holds(open_app, toxic):
+    app, text = await open_app(database="postgres", isolate=False), "0123456789" * 1_000_000
+    async with await psycopg.AsyncConnection.connect(app.database.url, autocommit=True) as db:
+        if toxic:
+            await app.links["database"].add(toxic)
+        rows = await (await db.execute("select %s::text from generate_series(1, 2)", [text])).fetchall()
+    assert rows == [(text,), (text,)]
+
+
 async def test_our_proxies_are_removed_and_errors_are_plain(open_app):
     async with stand_in() as api:
         apps = [await open_app(toxiproxy=api.url) for _ in range(2)]

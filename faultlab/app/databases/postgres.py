@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from faultlab.app.databases.database import QUERY_SECONDS, Action, Database, Kin
 from faultlab.app.databases.postgres_server import USER, Server
 from faultlab.app.databases.wire import WireProxy
 from faultlab.app.errors import DatabaseError
-from faultlab.app.network import LOOPBACK, dial_path
+from faultlab.app.network import LOOPBACK
 from faultlab.app.snapshot import Snapshot
 from faultlab.manifest import split_binds
 
@@ -28,23 +27,18 @@ class Postgres(Database):
     can_fault = True
     is_private = True
 
-    def __init__(self, server: Server, port: int, private_folder: Path) -> None:
+    def __init__(self, server: Server, port: int) -> None:
         self.name = server.new_name("app")
         self.url = f"postgresql://{USER}@{LOOPBACK}:{port}/{self.name}"
         self._server = server
-        self._wire = WireProxy(self, server.socket_path)
-        self._wire_path = private_folder / "postgres"
+        self.wire = WireProxy(self, server.socket_path)
         self._readers: list[AsyncConnection[Any]] = []
 
     @classmethod
-    async def open(cls, server: Server, port: int, private_folder: Path) -> Self:
-        database = cls(server, port, private_folder)
+    async def open(cls, server: Server, port: int) -> Self:
+        database = cls(server, port)
         await server.administer(f"create database {database.name}")
-        await database._wire.serve(database._wire_path)
         return database
-
-    async def dial(self) -> socket.socket:
-        return await dial_path(self._wire_path)
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return (Action.CUT,) if kind == "committed" else (Action.FAIL, Action.CUT)
@@ -70,7 +64,7 @@ class Postgres(Database):
 
     @asynccontextmanager
     async def hold_writes(self) -> AsyncIterator[bool]:
-        with self._wire.holding_writes():
+        with self.wire.holding_writes():
             yield True
 
     async def snapshot(self, folder: Path) -> Snapshot:
@@ -108,7 +102,7 @@ class Postgres(Database):
     async def close(self) -> None:
         import psycopg
 
-        self._wire.close()
+        self.wire.close()
         with suppress(psycopg.Error):
             await self._disconnect_all()
             if self._server.users > 1:

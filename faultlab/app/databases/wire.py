@@ -29,8 +29,6 @@ class _Requests(asyncio.StreamReader):
 
 
 class WireProxy:
-    _listener: asyncio.Server
-
     def __init__(self, database: Database, server_path: Path) -> None:
         self._database = database
         self._server_path = server_path
@@ -39,15 +37,11 @@ class WireProxy:
         self._writes_allowed = asyncio.Event()
         self._writes_allowed.set()
 
-    async def serve(self, path: Path) -> None:
-        def protocol() -> asyncio.StreamReaderProtocol:
-            requests = _Requests()
-            return asyncio.StreamReaderProtocol(requests, lambda _, client: self._accept(requests, client))
-
-        self._listener = await asyncio.get_running_loop().create_unix_server(protocol, path, backlog=1024)
+    async def dial(self) -> asyncio.Protocol:
+        requests = _Requests()
+        return asyncio.StreamReaderProtocol(requests, lambda _, client: self._accept(requests, client))
 
     def close(self) -> None:
-        self._listener.close()
         for task in self._connections:
             task.cancel()
 

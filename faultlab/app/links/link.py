@@ -1,7 +1,13 @@
 """What a link is, whichever proxy carries it."""
 
+import asyncio
+import socket
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol, get_args
+
+Dial = Callable[[], Awaitable[socket.socket | asyncio.Protocol]]
+"""Reaches a link's server: over a socket, or directly if it is in this process."""
 
 Kind = Literal["latency", "bandwidth", "hang", "reset", "cut", "slice", "down"]
 

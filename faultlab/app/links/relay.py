@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Self, cast
 
 from faultlab.app.errors import AppError
-from faultlab.app.links.link import Toxic
-from faultlab.app.network import Dial
+from faultlab.app.links import pipe
+from faultlab.app.links.link import Dial, Toxic
 
 # Pauses keep slices in packets of their own. Only the first ones pause, or a long reply would time out.
 _PAUSED_SLICES = 100
@@ -100,7 +100,11 @@ class _Connection(asyncio.Protocol):
 
     async def _connect(self) -> None:
         try:
-            await asyncio.get_running_loop().create_connection(lambda: _Replies(self), sock=await self._relay.dial())
+            server = await self._relay.dial()
+            if isinstance(server, asyncio.Protocol):
+                pipe.join(_Replies(self), server)
+            else:
+                await asyncio.get_running_loop().create_connection(lambda: _Replies(self), sock=server)
         except (OSError, AppError):
             _reset(self.client)
 
@@ -237,5 +241,6 @@ def _pieces(data: bytes, size: int) -> list[bytes]:
 def _reset(transport: asyncio.Transport) -> None:
     """Close with a TCP reset."""
     with suppress(OSError):
-        transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        if sock := transport.get_extra_info("socket"):
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     transport.abort()

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from faultlab.app.links.link import Toxic
+from faultlab.app.links.link import Dial, Toxic
 from faultlab.app.links.relay import Relay
-from faultlab.app.network import LOOPBACK, Dial, dial_host, listen_on_host, port_of
+from faultlab.app.network import LOOPBACK, dial_host, listen_on_host, port_of
 from faultlab.errors import UsageError
 
 API_SECONDS = 5.0
