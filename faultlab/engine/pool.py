@@ -1,6 +1,7 @@
 """Runs trials on isolated copies of the app, and reads earlier trials' facts again before they are lost."""
 
 import asyncio
+import gc
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -16,8 +17,9 @@ from graders.history import was_abrupt
 
 T = TypeVar("T")
 
-# Keeps the twin, the app's data and the trials to be read again from growing with a long run.
+# These keep the twin, the app's data and the trials to be read again from growing with a long run.
 _TRIALS_BEFORE_RENEWAL = 300
+_EVENTS_BEFORE_RENEWAL = 4000
 _MOST_STANDING_ASIDE = 24
 
 
@@ -34,17 +36,22 @@ class Bench:
         self._watched: list[Trial] = []
         self._idle_since = 0.0
         self._spoiled = True
-        self._since_fresh = 0
+        self._since_fresh = self._events_when_fresh = 0
 
     async def run(self, plan: Plan, care: Care, *, fresh: bool = False, may_stand_aside: bool = False) -> Trial:
         # A finding is confirmed only on an app that started in the usual way.
         self.lab.app.may_fork = care in ("sweep", "learn")
-        worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL
+        events = len(self.lab.twin.events) - self._events_when_fresh
+        worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL or events >= _EVENTS_BEFORE_RENEWAL
         fresh = self._spoiled or worn or (self.lab.used and (fresh or plan.flow == "job"))
         if fresh or plan.restarts:
             await self.review(self.lab.habits.long_quiet if worn else self.lab.habits.quiet)
         if fresh:
             await self.lab.reset(self._origin, new_twin=plan.flow == "job")
+            self._events_when_fresh = len(self.lab.twin.events)
+        if worn:
+            # Finished trials refer to themselves and to the old twin, and the run collects rarely.
+            gc.collect()
         self._since_fresh = 1 if fresh else self._since_fresh + 1
         trial = Trial(self.lab, plan, care, lambda: self.review(self.lab.habits.quiet))
         began, outcome = time.monotonic(), await trial.run(may_stand_aside=may_stand_aside)

@@ -266,7 +266,10 @@ class Run:
                     yield entry
 
         async def attempt(entry: Entry) -> None:
-            await self._run(entry)
+            outcome = await self._run(entry)
+            if outcome.verdict.status == "pass" and not outcome.verdict.warnings:
+                # Nothing is built on it, and a search may be hours long.
+                outcome.history, outcome.log = [], ""
             self._emit(TrialEnded())
 
         singles = [it for it in self._passed(ledger.swept) if len(causes(it.plan)) == 1]

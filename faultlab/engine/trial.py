@@ -273,5 +273,5 @@ class Trial:
         else:
             self._settler.learns = False
             await self._settler.settle()
-            self.outcome.late = True
+            self.outcome.late, self.outcome.history = True, self._scene.history
         self.outcome.verdict = grade(self._scene.history)
