@@ -36,7 +36,7 @@ def cache_folder() -> Path:
 
 async def load_snapshot(app: App) -> tuple[Snapshot, bytes] | None:
     """What `save_snapshot` was given, ready for `app.restore`. Call it after `build`, in place of `setup`."""
-    if app.manifest.app.setup is None or not app.state_is_private or app.confinement or app.container:
+    if not _may_cache(app):
         return None
     with suppress(*_MISHAPS):
         key = _key_before_setup[app] = await _key(app)
@@ -48,7 +48,7 @@ async def load_snapshot(app: App) -> tuple[Snapshot, bytes] | None:
 
 
 async def save_snapshot(app: App, snapshot: Snapshot, extra: bytes) -> None:
-    if app.manifest.app.setup is None or not app.state_is_private or app.confinement or app.container:
+    if not _may_cache(app):
         return
     with suppress(*_MISHAPS):
         key = await _key(app)
@@ -70,6 +70,10 @@ def clear_snapshots() -> int:
     for entry in entries:
         shutil.rmtree(entry, ignore_errors=True)
     return sum(not entry.name.startswith(".") for entry in entries)
+
+
+def _may_cache(app: App) -> bool:
+    return app.manifest.app.setup is not None and app.state_is_private and not (app.confinement or app.container)
 
 
 async def _key(app: App) -> str:

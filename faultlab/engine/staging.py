@@ -100,7 +100,7 @@ class Staging:
         lab.pass_over_events()
         return replace(send, payload=self._courier.payload(self.twin, event))
 
-    def lose(self, send: Send) -> None:
+    def lose_events(self) -> None:
         self._settler.lost_events = True
 
     async def play(self, move: Move, *, timeout: float | None = None) -> bool:

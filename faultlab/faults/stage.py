@@ -146,8 +146,8 @@ class Stage(Protocol):
     def reissue(self, send: Send) -> Send:
         """The same news as a second event, with an id of its own."""
 
-    def lose(self, send: Send) -> None:
-        """Give an event up for good."""
+    def lose_events(self) -> None:
+        """Say that some events are given up for good, so that only `reconcile` can make up for them."""
 
     async def play(self, move: Move, *, timeout: float | None = None) -> bool:
         """Make a move now, and say whether the app answered it well."""

@@ -87,12 +87,10 @@ async def stays_pending(task):
 @pytest.mark.parametrize("toxic", [Toxic("latency", 600), Toxic("bandwidth", 1)], ids=repr)
 async def test_a_slow_reply_arrives_late_and_whole(wire, toxic):
     await wire.link.add(toxic)
-    assert not wire.link.struck
     # One loop runs this timer and the toxic's, so their order does not depend on the machine's speed.
     sooner = asyncio.create_task(asyncio.sleep(0.1))
     assert await wire.ask() == REPLY
     assert sooner.done()
-    assert wire.link.struck
 
 
 async def test_slice(wire):
@@ -102,7 +100,6 @@ async def test_slice(wire):
     while sum(map(len, pieces)) < len(REPLY):
         pieces.append(await wire.reader.read(len(REPLY)))
     assert b"".join(pieces) == REPLY
-    assert wire.link.struck
     # Toxiproxy's slices have no pause between them, so they may arrive together.
     assert len(pieces) > 1 or isinstance(wire.link, toxiproxy_link.ToxiproxyLink)
 
@@ -122,8 +119,6 @@ async def test_reset(wire):
     with pytest.raises(ConnectionResetError):
         await wire.ask()
     assert len(wire.requests) == 2
-    await wire.link.lift()
-    assert wire.link.struck
 
 
 async def test_hang_delivers_the_request_and_closes_only_when_lifted(wire, until):
@@ -141,7 +136,7 @@ async def test_hang_delivers_the_request_and_closes_only_when_lifted(wire, until
 async def test_hang_holds_back_the_servers_close_too(wire, until):
     await wire.link.add(Toxic("hang"))
     wire.writer.write(b"last\n")
-    await until(lambda: wire.link.struck)
+    await until(lambda: len(wire.requests) == 2)
     reading = asyncio.create_task(wire.reader.read())
     assert await stays_pending(reading)
     await wire.link.lift()
@@ -156,7 +151,6 @@ async def test_down(wire):
         await wire.connect()
         await wire.ask()
     assert len(wire.requests) == 1
-    assert wire.link.struck
 
 
 async def test_the_webhook_link_is_apart_from_the_customers_way_in(proxy_url, open_app):
@@ -168,10 +162,8 @@ async def test_the_webhook_link_is_apart_from_the_customers_way_in(proxy_url, op
         aiohttp.ClientSession(connector=app.webhook_connector()) as stripe,
     ):
         assert (await customer.get(app.values["app_url"])).status == 200
-        assert not app.links["webhook"].struck
         with pytest.raises(aiohttp.ClientConnectionError):
             await stripe.post(app.values["app_url"])
-    assert app.links["webhook"].struck
 
 
 @pytest.mark.usefixtures("postgres")

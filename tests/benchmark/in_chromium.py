@@ -48,7 +48,7 @@ def test_checkout_through_a_decline_a_code_and_a_challenge(site, page, checkout)
     assert page.url.endswith(f"/?paid={session['id']}")
     assert [(it["paid"], it["amount"]) for it in site.made("charge")] == [(False, 1200), (True, 900)]
     assert site.made("checkout.session")[0]["customer_details"]["email"] == "ann@example.com"
-    assert site.calls == [] and not link.struck
+    assert site.calls == []
     site.background.run(link.lift())
 
 

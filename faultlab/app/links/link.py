@@ -28,10 +28,6 @@ class Toxic:
 
 
 class Link(Protocol):
-    @property
-    def struck(self) -> bool | None:
-        """Whether any bytes or connection met the last toxic added. None if that cannot be known."""
-
     async def add(self, toxic: Toxic) -> None:
         """Replaces any earlier toxic. Open connections feel it from their next bytes."""
 

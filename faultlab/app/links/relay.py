@@ -34,9 +34,6 @@ class Relay:
     _server: asyncio.Server
 
     def __init__(self, dial: Dial) -> None:
-        self.struck = False
-        self.activity = 0
-        """Grows with each connection and each chunk of a request."""
         self.connections: set[_Connection] = set()
         self.dial = dial
         self.spell: _Spell | None = None
@@ -50,7 +47,6 @@ class Relay:
     async def add(self, toxic: Toxic) -> None:
         await self.lift()
         self.spell = _Spell(toxic)
-        self.struck = toxic.kind == "down" and bool(self.connections)
         if toxic.kind == "down":
             await _drop(list(self.connections))
 
@@ -89,10 +85,8 @@ class _Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         relay, self.client = self._relay, cast(asyncio.Transport, transport)
-        relay.activity += 1
         if relay.spell is not None and relay.spell.toxic.kind == "down":
-            # A closed port would refuse too, but then nobody would know that a connection was tried.
-            relay.struck = True
+            # The port stays ours, so that the link can come up again.
             _reset(self.client)
             return
         relay.connections.add(self)
@@ -132,7 +126,6 @@ class _Connection(asyncio.Protocol):
             self._server.close()
 
     def data_received(self, data: bytes) -> None:
-        self._relay.activity += 1
         if self._server is None:
             self._early += data
         elif not self._server.is_closing():
@@ -178,7 +171,6 @@ class _Connection(asyncio.Protocol):
         if spell is None:
             self.client.write(data)
             return
-        self._relay.struck = True
         match spell.toxic.kind:
             case "cut":
                 before = spell.let_through.get(self, 0)

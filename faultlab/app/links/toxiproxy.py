@@ -20,15 +20,11 @@ _TOXIC = "faultlab"
 
 
 class ToxiproxyLink:
-    _front: Relay
-
     def __init__(self, api: "_Api", name: str) -> None:
         self._api = api
         self._path = f"/proxies/{name}"
         self._cleanup = AsyncExitStack()
         self._toxic: Toxic | None = None
-        self._struck = False
-        self._activity = 0
 
     @classmethod
     async def open(cls, url: str, name: str, listener: socket.socket, dial: Dial) -> Self:
@@ -46,19 +42,12 @@ class ToxiproxyLink:
                     f"Toxiproxy at {url} does not share this machine's loopback. "
                     "In a container, run it with --network host."
                 ) from None
-            link._front = await Relay.open(listener, partial(dial_host, port))
-            cleanup.push_async_callback(link._front.close)
+            cleanup.push_async_callback((await Relay.open(listener, partial(dial_host, port))).close)
             link._cleanup = cleanup.pop_all()
         return link
 
-    @property
-    def struck(self) -> bool:
-        """Toxiproxy does not tell, so this is whether anything was sent into it while the toxic was on."""
-        return self._struck or (self._toxic is not None and self._front.activity != self._activity)
-
     async def add(self, toxic: Toxic) -> None:
         await self.lift()
-        self._struck = toxic.kind == "down" and bool(self._front.connections)
         # Noted first, so that a cancelled add is still lifted.
         self._toxic = toxic
         if toxic.kind == "down":
@@ -73,7 +62,6 @@ class ToxiproxyLink:
                 "attributes": attributes,
             }
             await self._api.call("post", f"{self._path}/toxics", body)
-        self._activity = self._front.activity
 
     async def lift(self) -> None:
         if self._toxic is None:
@@ -83,7 +71,7 @@ class ToxiproxyLink:
         else:
             # Toxiproxy itself closes the connections that a timeout toxic held.
             await self._api.call("delete", f"{self._path}/toxics/{_TOXIC}")
-        self._struck, self._toxic = self.struck, None
+        self._toxic = None
 
     async def close(self) -> None:
         await self._cleanup.aclose()

@@ -1,7 +1,7 @@
 """Finds what a step left for the customer to pay, and where Stripe sends them afterwards."""
 
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from faultlab.engine.actions.asking import Attempt
 from faultlab.engine.customer import Customer, ancestors
@@ -46,10 +46,3 @@ def return_path(thing: dict[str, Any]) -> str | None:
         return None
     parts = urlsplit(url.replace("{CHECKOUT_SESSION_ID}", thing["id"]))
     return f"/{parts.path.lstrip('/')}" + (f"?{parts.query}" if parts.query else "")
-
-
-def challenge_return_path(intent: dict[str, Any]) -> str | None:
-    redirect = (intent.get("next_action") or {}).get("redirect_to_url") or {}
-    path = return_path({"id": intent["id"], "return_url": redirect.get("return_url")})
-    query = urlencode({"payment_intent": intent["id"], "payment_intent_client_secret": intent["client_secret"]})
-    return path and f"{path}{'&' if '?' in path else '?'}{query}"

@@ -12,7 +12,7 @@ from faultlab.stories import Step
 from faultlab.twin import outside
 from graders.history import Noted
 
-_WISHES = {"refund": "a refund", "cancel": "to cancel", "resume": "to resume", "change_plan": "another plan"}
+_WISHES = {"refund": "for a refund", "cancel": "to cancel", "resume": "to resume", "change_plan": "for another plan"}
 
 
 async def request(scene: Scene, customer: Customer, step: Step) -> None:
@@ -23,7 +23,7 @@ async def request(scene: Scene, customer: Customer, step: Step) -> None:
         newest(scene, customer, "charge", "succeeded")
     else:
         live(scene, customer)
-    tell(scene, customer, f"asks for {_WISHES[name]}{' again' if again else ''}".replace("for to", "to"))
+    tell(scene, customer, f"asks {_WISHES[name]}{' again' if again else ''}")
     attempt = await ask(scene, customer, name)
     if not attempt.ok and not again:
         if scene.calm and not attempt.page.worth_retrying:

@@ -30,8 +30,7 @@ class LostWebhook(Fault):
             if not sends:
                 return None
             self.strike(stage)
-            for send in sends:
-                stage.lose(send)
+            stage.lose_events()
             return rest
 
         at_step(self, stage, lose)
