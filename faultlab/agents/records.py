@@ -7,8 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, TypeAdapter
 
 from faultlab.benchmark.results import Check
-from faultlab.errors import UsageError
-from faultlab.report.files import write
+from faultlab.report.files import read_stored, write
 from graders.scoring import AXES
 
 FORMAT = 1
@@ -124,17 +123,4 @@ def save(records: list[Record], file: Path) -> None:
 
 def load(file: Path) -> list[Record]:
     what = "a file written by `faultlab agent run --json`"
-    try:
-        with file.open("rb") as opened:
-            content = opened.read(MAX_STORED + 1)
-        if len(content) > MAX_STORED:
-            raise UsageError(f"{file} is over the limit of {MAX_STORED // 2**20} MiB. Split the list in it.")
-        stored = json.loads(content)
-        for item in stored if isinstance(stored, list) else ():
-            if isinstance(item, dict) and isinstance(item.get("format"), int) and item["format"] > FORMAT:
-                raise UsageError(f"{file} has format {item['format']}, from a later release. Upgrade faultlab.")
-        return _RECORDS.validate_python(stored)
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}. It should be {what}.") from None
-    except (ValueError, RecursionError):
-        raise UsageError(f"{file} is not {what}.") from None
+    return read_stored(file, _RECORDS.validate_python, what, newest=FORMAT, limit=MAX_STORED)

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, suppress
 from functools import cache
 from urllib.parse import SplitResult, urlsplit
 
-from faultlab.app.network import LOOPBACK, port_of
+from faultlab.app.network import LOOPBACK, copy_stream, port_of
 
 _ASK_PIP = "from pip._internal.models.index import PyPI as it; print(it.netloc, it.file_storage_domain)"
 _REFUSAL = b"HTTP/1.1 403 Only package registries can be reached\r\nContent-Length: 0\r\n\r\n"
@@ -85,15 +85,7 @@ async def _carry(
                 path = url._replace(scheme="", netloc="").geturl() or "/"
                 headers = re.sub(r"(?im)^connection:.*\n", "", headers)
                 server.write(f"{method} {path} HTTP/1.1\r\nConnection: close\r\n{headers}".encode("latin-1"))
-            await asyncio.gather(_copy(requests, server), _copy(replies, client))
+            await asyncio.gather(copy_stream(requests, server), copy_stream(replies, client))
         finally:
             server.close()
     return None
-
-
-async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    with suppress(OSError):
-        while data := await source.read(1 << 16):
-            sink.write(data)
-            await sink.drain()
-    sink.close()

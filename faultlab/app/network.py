@@ -78,6 +78,14 @@ async def dial_host(port: int) -> socket.socket:
     return await _connect(_new_socket(), (LOOPBACK, port))
 
 
+async def copy_stream(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    with suppress(OSError):
+        while data := await source.read(1 << 16):
+            sink.write(data)
+            await sink.drain()
+    sink.close()
+
+
 def _new_socket(descriptor: int | None = None) -> socket.socket:
     # asyncio turns off Nagle's 40 ms delay only on sockets that name their protocol.
     return socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, descriptor)

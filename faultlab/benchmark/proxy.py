@@ -3,11 +3,10 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Self
 
 from faultlab.app import AppError
-from faultlab.app.network import LOOPBACK, listen_on_host, port_of
+from faultlab.app.network import LOOPBACK, copy_stream, listen_on_host, port_of
 
 _VERSION, _CONNECT, _IPV4, _NAME = 5, 1, 1, 3
 _GRANTED, _REFUSED = 0, 2
@@ -49,7 +48,7 @@ class Proxy:
             return client.write(_reply(_REFUSED))
         client.write(_reply(_GRANTED))
         try:
-            await asyncio.gather(_copy(requests, server), _copy(replies, client))
+            await asyncio.gather(copy_stream(requests, server), copy_stream(replies, client))
         finally:
             server.close()
 
@@ -71,11 +70,3 @@ async def _wanted_port(requests: asyncio.StreamReader, client: asyncio.StreamWri
 
 def _reply(status: int) -> bytes:
     return bytes([_VERSION, status, 0, _IPV4]) + bytes(6)
-
-
-async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    with suppress(OSError):
-        while data := await source.read(1 << 16):
-            sink.write(data)
-            await sink.drain()
-    sink.close()

@@ -1,11 +1,15 @@
 """Writes the files that a user asks for."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from faultlab.errors import UsageError
+
+T = TypeVar("T")
 
 
 def write(path: Path, text: str) -> None:
@@ -55,3 +59,21 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def read_stored(file: Path, validate: Callable[[object], T], what: str, *, newest: int, limit: int) -> T:
+    """A JSON file of ours: one record, or a list of them, each with its format number. Raises UsageError."""
+    try:
+        with file.open("rb") as opened:
+            content = opened.read(limit + 1)
+        if len(content) > limit:
+            raise UsageError(f"{file} is over the limit of {limit // 2**20} MiB. It should be {what}.")
+        stored = json.loads(content)
+        for item in stored if isinstance(stored, list) else [stored]:
+            if isinstance(item, dict) and isinstance(item.get("format"), int) and item["format"] > newest:
+                raise UsageError(f"{file} has format {item['format']}, from a later release. Upgrade faultlab.")
+        return validate(stored)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}. It should be {what}.") from None
+    except (ValueError, RecursionError):
+        raise UsageError(f"{file} is not {what}.") from None

@@ -19,7 +19,7 @@ from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Report
 from faultlab.errors import UsageError
 from faultlab.report import html
-from faultlab.report.files import check_writable, write
+from faultlab.report.files import check_writable, read_stored, write
 from faultlab.stories import Step
 
 FORMAT = 1
@@ -153,16 +153,4 @@ def load_finding(file: Path) -> tuple[SavedFinding, Plan]:
 
 
 def _load(file: Path, model: type[M], what: str) -> M:
-    try:
-        with file.open("rb") as opened:
-            content = opened.read(MAX_STORED + 1)
-        if len(content) > MAX_STORED:
-            raise UsageError(f"{file} is over the limit of {MAX_STORED // 2**20} MiB, so it is not {what}.")
-        stored = json.loads(content)
-        if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
-            raise UsageError(f"{file} has format {stored['format']}, from a later release. Upgrade faultlab.")
-        return model.model_validate(stored)
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}. It should be {what}.") from None
-    except (ValueError, RecursionError):
-        raise UsageError(f"{file} is not {what}.") from None
+    return read_stored(file, model.model_validate, what, newest=FORMAT, limit=MAX_STORED)
