@@ -234,6 +234,9 @@ class App:
     def exited(self) -> str | None:
         return self._services.exited
 
+    async def await_exit(self) -> None:
+        await self._services.await_exit()
+
     async def run(self, command: str, values: Mapping[str, Any] | None = None, *, timeout: float = 60) -> Output:
         stdout, stderr = Log(MAX_OUTPUT), Log(MAX_OUTPUT)
         filled = fill_command(command, {**self.values, **(values or {})})

@@ -15,6 +15,7 @@ from faultlab.manifest import Manifest
 
 START_SECONDS = 90.0
 WRONG_PORT_SECONDS = 10.0
+_EXIT_SECONDS = 2.0
 
 
 class Services:
@@ -60,6 +61,14 @@ class Services:
 
     async def kill(self) -> None:
         await kill(*self._processes.values())
+
+    async def await_exit(self) -> None:
+        """A server that is ending closes its port some time before its command ends, and `exited` can tell."""
+        server, deadline = self._ready, time.monotonic() + _EXIT_SECONDS
+        while server and server.status is None and not server.killed and time.monotonic() < deadline:
+            if await self._port_is_open():
+                return
+            await asyncio.sleep(0.01)
 
     async def _await_ready(self, path: str | None) -> None:
         url = f"http://{LOOPBACK}:{self._port}{path or '/'}" if not path or path[0] == "/" else path

@@ -127,6 +127,8 @@ class Browser:
         except TimeoutError:
             return Page(None, f"no answer in {self._timeout:g} s")
         except (aiohttp.ClientError, OSError, ValueError) as error:
+            # Or the customer's retries would all be spent before the app could be started again.
+            await self._app.await_exit()
             return Page(None, str(error) or type(error).__name__)
         return Page(None, f"more than {_MAX_REDIRECTS} redirects")
 

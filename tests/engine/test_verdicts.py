@@ -114,7 +114,8 @@ def test_refusing_events_that_do_not_matter_is_a_warning(tmp_path):
 
 
 def test_an_app_that_exits_is_restarted_with_a_warning(tmp_path):
-    ran = run(witness(tmp_path), "--env", "QUIRK=exits", only=("partial_refunds", "duplicate"))
+    slow_to_end = ("app.py serve", "app.py serve || { status=$?; sleep 0.2; exit $status; }")
+    ran = run(witness(tmp_path, slow_to_end), "--env", "QUIRK=exits", only=("partial_refunds", "duplicate"))
     ran.assert_clean()
     assert any("status 7" in warning for warning in ran.report["warnings"])
 
