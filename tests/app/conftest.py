@@ -8,10 +8,9 @@ import pytest
 from aiohttp import web
 
 from faultlab.app import App
-from faultlab.app.databases.postgres_server import find_programs
-from faultlab.errors import UsageError
 from faultlab.manifest import load
 from tests.support.needs import missing
+from tests.support.running import need_postgres
 
 SERVER = """
 import http.server, os
@@ -68,10 +67,7 @@ async def serve_stripe():
 
 @pytest.fixture
 def postgres():
-    try:
-        find_programs()
-    except UsageError:
-        missing("PostgreSQL's server programs")
+    need_postgres()
 
 
 @pytest.fixture

@@ -1,32 +1,18 @@
 """Trials that share a warm app."""
 
-from contextlib import AsyncExitStack, asynccontextmanager
 
-from faultlab import manifest
-from faultlab.engine import baseline
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.faults.crashes.downtime import Downtime
 from faultlab.faults.deliveries.lost_webhook import LostWebhook
 from faultlab.faults.services.write_fails import WriteFails
 from faultlab.stories import STORIES
-from tests.support.running import witness
+from tests.support.running import built_witness
 
 PAY = STORIES["pay"]
 CLEAN = Plan(PAY.steps)
 FIRST_WRITE_FAILS = CLEAN.having(WriteFails("pay", "grants", 1), NoReturn())
 SHORT = ("[app]\n", "[app]\nsettle_seconds = 2\n")
-
-
-@asynccontextmanager
-async def built(tmp_path, *edits, **variables):
-    folder, env = witness(tmp_path, *edits)
-    async with AsyncExitStack() as cleanup:
-        pool = Pool(cleanup, manifest.load(folder, {"PATH": env["PATH"], **variables}), None, lambda _: None)
-        lab = await pool.open_lab()
-        assert (await baseline.build(pool, lab, [PAY])).passed
-        yield pool, lab
 
 
 async def in_order_of_ending(pool, *plans):
@@ -42,7 +28,7 @@ async def in_order_of_ending(pool, *plans):
 
 async def test_a_mail_that_the_next_trials_database_fault_repeats_is_no_failure(tmp_path):
     receipts = '[facts.receipts]\nmail = "Receipt"\nexpect = "payments"\n[facts.grants]'
-    async with built(tmp_path, ("[facts.grants]", receipts), QUIRK="records-mail-late") as (pool, lab):
+    async with built_witness(tmp_path, ("[facts.grants]", receipts), QUIRK="records-mail-late") as (pool, lab):
         earlier = await pool.run(CLEAN, "sweep")
         assert (await pool.run(CLEAN.having(WriteFails("buy", "grants", 1)), "sweep")).all_fired
         await pool.review()
@@ -51,13 +37,13 @@ async def test_a_mail_that_the_next_trials_database_fault_repeats_is_no_failure(
 
 
 async def test_only_after_one_whole_deadline_do_failing_trials_make_way_for_others(tmp_path):
-    async with built(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="600") as (pool, _):
+    async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="600") as (pool, _):
         assert await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN) == [(0, "fail"), (1, "pass")]
         assert await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN) == [(1, "pass"), (0, "fail")]
 
 
 async def test_a_trial_that_made_way_and_then_comes_right_passes_even_if_a_crash_is_next(tmp_path):
-    async with built(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="0.7") as (pool, _):
+    async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="0.7") as (pool, _):
         assert (await pool.run(CLEAN.having(LostWebhook("pay"), NoReturn()), "sweep")).failed
         assert pool.habits.stays_wrong
         ended = await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN.having(Downtime("pay")))

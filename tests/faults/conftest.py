@@ -3,14 +3,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from faultlab import manifest
-from faultlab.engine import baseline
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool
 from faultlab.engine.trial import Outcome
 from faultlab.stories import STORIES
 from faultlab.testing.background import Background
-from tests.support.running import need_postgres, witness
+from tests.support.running import built_witness, need_postgres
 
 
 @dataclass
@@ -37,15 +34,7 @@ class Seen:
 
 
 def stage(folder, *edits):
-    folder, env = witness(folder, *edits)
     background = Background()
-
-    async def begin():
-        pool = Pool(background.cleanup, manifest.load(folder, {"PATH": env["PATH"]}), None, lambda _: None)
-        lab = await pool.open_lab()
-        build = await baseline.build(pool, lab, [STORIES["pay"]])
-        assert build.passed, build
-        return pool, lab
 
     async def play(faults, story, passes):
         await pool.run(Plan(STORIES["pay"].steps), "sweep")
@@ -57,7 +46,7 @@ def stage(folder, *edits):
         return Seen(outcome, list(map(json.loads, diary.read_text().splitlines())), lab.twin)
 
     try:
-        pool, lab = background.run(begin())
+        pool, lab = background.run(background.cleanup.enter_async_context(built_witness(folder, *edits)))
         yield lambda *faults, story="pay", passes=True: background.run(play(faults, story, passes))
     finally:
         background.close()

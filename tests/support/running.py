@@ -3,12 +3,17 @@
 import json
 import subprocess
 import sys
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import pytest
 
+from faultlab import manifest
 from faultlab.app.databases.postgres_server import find_programs
+from faultlab.engine import baseline
+from faultlab.engine.pool import Pool
 from faultlab.errors import UsageError
+from faultlab.stories import STORIES
 from tests.support.apps import prepare_app
 from tests.support.needs import missing
 
@@ -52,11 +57,22 @@ def run(prepared, *arguments, only=()):
 def witness(dest, *edits):
     """The witness app, with each (old, new) pair replaced in its manifest."""
     prepared = prepare_app("apps/witness", dest)
-    manifest = prepared[0] / "faultlab.toml"
+    file = prepared[0] / "faultlab.toml"
     for old, new in edits:
-        assert old in manifest.read_text()
-        manifest.write_text(manifest.read_text().replace(old, new))
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
     return prepared
+
+
+@asynccontextmanager
+async def built_witness(tmp_path, *edits, **variables):
+    """The witness app once it has passed the build: its pool, and its one copy."""
+    folder, env = witness(tmp_path, *edits)
+    async with AsyncExitStack() as cleanup:
+        pool = Pool(cleanup, manifest.load(folder, {"PATH": env["PATH"], **variables}), None, lambda _: None)
+        lab = await pool.open_lab()
+        assert (await baseline.build(pool, lab, [STORIES["pay"]])).passed
+        yield pool, lab
 
 
 def need_postgres():
