@@ -7,6 +7,7 @@ import asyncio
 import fnmatch
 import json
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ from faultlab.engine.options import Options
 from faultlab.engine.replay import replay
 from faultlab.engine.run import Run
 from faultlab.report import store
+from tests.support.cluster import cluster, kill_when_busy
 from tests.support.installs import ROOT
 
 RESULTS = ROOT / ".cache/soak.jsonl"
@@ -38,6 +40,8 @@ REPLAYED = [
     ("saas-subscriptions", "refetch-without-lock", "stale_reply"),
     ("credit-packs", "queued-in-memory", "crash_after_reply"),
 ]
+# Each fails several cells, so that its scores could differ.
+COMPARED = [("credit-packs", "no-dedupe"), ("saas-subscriptions", "payload-trusted")]
 
 
 @contextmanager
@@ -95,6 +99,19 @@ def replays(name, variant, fault):
     return failed >= REPLAYS - 1, summary(report) | {"failed": failed, "of": REPLAYS}
 
 
+def agrees(name, variant):
+    """Whole sweeps on one job, on four, and on a cluster that loses a worker."""
+    with exported(name, variant) as app, tempfile.TemporaryDirectory() as folder:
+        reports = [judge(app, jobs=1), judge(app, jobs=4)]
+        with cluster(Path(folder)) as (address, [_, lost, _]):
+            kill_when_busy(lost, lost)
+            reports.append(judge(app, jobs=1, scheduler=address))
+            on_cluster = lost.poll() == -9 and not any("not on the scheduler" in it for it in reports[-1].notes)
+    cells = [[(cell.name, cell.status) for cell in it.cells] for it in reports]
+    shown = {"scores": [it.scores for it in reports], "findings": [[f.id for f in it.findings] for it in reports]}
+    return on_cluster and cells[0] == cells[1] == cells[2], shown | {"cells": len(cells[0])}
+
+
 def checks():
     for name in environments.names():
         for bug, variant in environments.variants(name).items():
@@ -103,12 +120,11 @@ def checks():
         yield f"search/{name}", partial(solution_passes, name, search=300)
     for name, bug, fault in REPLAYED:
         yield f"replay/{name}/{bug}", partial(replays, name, bug, fault)
+    for name, bug in COMPARED:
+        yield f"agree/{name}/{bug}", partial(agrees, name, bug)
     for number in range(RUNS):
         for name in environments.names():
-            yield (
-                f"solution/{name}/{number}",
-                partial(solution_passes, name),
-            )
+            yield f"solution/{name}/{number}", partial(solution_passes, name)
 
 
 def results():

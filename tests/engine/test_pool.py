@@ -1,6 +1,5 @@
 """Trials that share a warm app."""
 
-
 from faultlab.engine.plan import Plan
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.faults.crashes.downtime import Downtime

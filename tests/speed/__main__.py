@@ -3,6 +3,7 @@
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from tests.speed import felt, growth, trials, twin
 
@@ -14,7 +15,8 @@ PARTS = {
     "help": felt.help_text,
     "localstripe": twin.against_localstripe,
     "objects": twin.as_objects_grow,
-    "trials": growth.as_trials_grow,
+    "trials": partial(growth.as_trials_grow, "credit-packs"),
+    "subscription-trials": partial(growth.as_trials_grow, "saas-subscriptions"),
     "events": growth.as_events_grow,
 }
 

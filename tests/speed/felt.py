@@ -1,10 +1,13 @@
 """The waits that a user feels."""
 
 import asyncio
+import os
 import subprocess
 import time
 from statistics import median
 from unittest import mock
+
+import psutil
 
 from faultlab import manifest
 from faultlab.app import App
@@ -15,7 +18,8 @@ from faultlab.engine.run import Run
 from tests.support.running import COMMAND
 
 RUNS = 3
-FAULTY = ("no-dedupe", "check-then-act", "return-page-only")
+# Three that the likeliest faults find, two that the sweep's first rounds do, and one that only a crash does.
+FAULTY = ("no-dedupe", "check-then-act", "return-page-only", "sibling-race", "error-swallowed", "queued-in-memory")
 
 
 def timed(*arguments):
@@ -28,12 +32,26 @@ def help_text():
     return f"{median(timed('--help') for _ in range(9)):.2f} s"
 
 
+def sweep(folder):
+    """The whole command's time, then the CPU time of faultlab's own process and of all that it started."""
+    began = time.perf_counter()
+    with subprocess.Popen([*COMMAND, "run", folder], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        # Left unreaped, so that its two CPU times can still be told apart.
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        seconds, cpu = time.perf_counter() - began, psutil.Process(process.pid).cpu_times()
+    assert process.returncode == 0
+    return seconds, cpu.user + cpu.system, cpu.children_user + cpu.children_system
+
+
 def whole_sweeps():
     results = []
     for name in ("credit-packs", "saas-subscriptions"):
         with exported(name) as folder:
-            results.append(f"{name} {median(timed('run', folder) for _ in range(RUNS)):.0f} s")
-    return ", ".join(results)
+            seconds, ours, theirs = zip(*(sweep(folder) for _ in range(RUNS)), strict=True)
+        results.append(
+            f"{name} {each(seconds)}, CPU {median(ours):.0f} s in faultlab and {median(theirs):.0f} s outside"
+        )
+    return "; ".join(results)
 
 
 def watch(variant):
@@ -55,10 +73,10 @@ def watch(variant):
 
 
 def findings():
-    clean, _ = watch("solution")
+    clean = median(watch("solution")[0].seconds for _ in range(RUNS))
     watched = [watch(variant) for variant in FAULTY]
     firsts = [first for _, first in watched]
-    added = [(report.seconds - clean.seconds) / len(report.findings) for report, _ in watched]
+    added = [(report.seconds - clean) / len(report.findings) for report, _ in watched]
     return f"the first shows after {each(firsts)}; each adds {each(added)}"
 
 

@@ -22,7 +22,7 @@ FEW_TRIALS = 200
 WEBHOOK_FAULTS = ("duplicate", "duplicate_later", "new_event_id", "reverse", "swap", "late")
 
 
-def as_trials_grow():
+def as_trials_grow(name):
     """In one search, whose like plans go on for as long as is wanted."""
     ends = []
 
@@ -37,7 +37,7 @@ def as_trials_grow():
         with suppress(asyncio.CancelledError):
             await task
 
-    with exported("credit-packs") as folder:
+    with exported(name) as folder:
         asyncio.run(search(manifest.load(folder)))
     few, many = ends[FEW_TRIALS] - ends[0], ends[10 * FEW_TRIALS] - ends[0]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
