@@ -111,6 +111,13 @@ class World(Store):
             raise no_such(self.resources[kind].noun or kind, id, param, status)
         return self.enter(obj)
 
+    def find_under(self, parent: Obj, field: str, kind: str, id: str) -> Obj:
+        """The object that ends a nested URL. Another parent's does not exist there."""
+        obj = self.find(kind, id, "id", 404)
+        if obj[field] != parent["id"]:
+            raise no_such(self.resources[kind].noun or kind, id, "id", 404)
+        return obj
+
     def enter(self, obj: Obj) -> Obj:
         self.cause.test_clock = self.cause.test_clock or obj["_test_clock"]
         return obj

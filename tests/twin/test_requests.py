@@ -253,3 +253,24 @@ def test_events_from_an_earlier_clocks_future_are_not_listed(shop, twin):
     twin.new_clock(START)
     shop.post("products", name="Thing")
     assert [event["type"] for event in shop.get("events")["data"]] == ["product.created"]
+
+
+def test_a_nested_object_exists_only_under_its_own_parent(shop):
+    feature = shop.post("entitlements/features", name="Export", lookup_key="export")["id"]
+    customers = [f"customers/{shop.post('customers')['id']}" for _ in range(2)]
+    products = [f"products/{shop.post('products', name='Plan')['id']}" for _ in range(2)]
+    charges = [f"charges/{shop.pay()['latest_charge']}" for _ in range(2)]
+    nested = [
+        (customers, "tax_ids", shop.post(f"{customers[0]}/tax_ids", type="eu_vat", value="DE123456789")),
+        (
+            customers,
+            "balance_transactions",
+            shop.post(f"{customers[0]}/balance_transactions", amount=5, currency="usd"),
+        ),
+        (products, "features", shop.post(f"{products[0]}/features", entitlement_feature=feature)),
+        (charges, "refunds", shop.post("refunds", charge=charges[0].removeprefix("charges/"))),
+    ]
+    for (parent, other), name, child in nested:
+        for method in ("GET", "DELETE") if name in ("tax_ids", "features") else ("GET",):
+            assert shop.refused(method, f"{other}/{name}/{child['id']}") == (404, "resource_missing")
+        assert shop.get(f"{parent}/{name}/{child['id']}")["id"] == child["id"]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from faultlab.twin.errors import no_such
 from faultlab.twin.fields import metadata, nulls
 from faultlab.twin.lists import LIST, page
 from faultlab.twin.params import Params
@@ -46,7 +45,4 @@ def list_all(world: World, params: Params, customer: Obj) -> dict[str, Any]:
 
 @RESOURCE.route(f"GET {_PATH}/{{transaction}}", of="customer")
 def retrieve(world: World, params: Params, customer: Obj) -> Obj:
-    transaction = world.find(RESOURCE.kind, params["transaction"], "id", 404)
-    if transaction["customer"] != customer["id"]:
-        raise no_such(RESOURCE.kind, transaction["id"], "id", 404)
-    return transaction
+    return world.find_under(customer, "customer", RESOURCE.kind, params["transaction"])

@@ -31,7 +31,7 @@ def list_all(world: World, params: Params, product: Obj) -> dict[str, Any]:
 
 @RESOURCE.route(f"GET {_PATH}/{{feature}}", of="product")
 def retrieve(world: World, params: Params, product: Obj) -> Obj:
-    return world.find(RESOURCE.kind, params["feature"], "id", 404)
+    return world.find_under(product, "_product", RESOURCE.kind, params["feature"])
 
 
 @RESOURCE.route(f"DELETE {_PATH}/{{feature}}", of="product")

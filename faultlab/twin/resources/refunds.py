@@ -160,4 +160,4 @@ def list_for_charge(world: World, params: Params, charge: Obj) -> dict[str, Any]
 
 @RESOURCE.route("GET /v1/charges/{id}/refunds/{refund}", of="charge")
 def retrieve_for_charge(world: World, params: Params, charge: Obj) -> Obj:
-    return world.find("refund", params["refund"], "id", 404)
+    return world.find_under(charge, "charge", "refund", params["refund"])

@@ -39,7 +39,7 @@ def list_all(world: World, params: Params, customer: Obj) -> dict[str, Any]:
 
 @RESOURCE.route(f"GET {_PATH}/{{tax_id}}", of="customer")
 def retrieve(world: World, params: Params, customer: Obj) -> Obj:
-    return world.find("tax_id", params["tax_id"], "id", 404)
+    return world.find_under(customer, "customer", "tax_id", params["tax_id"])
 
 
 @RESOURCE.route(f"DELETE {_PATH}/{{tax_id}}", of="customer")
