@@ -115,7 +115,8 @@ def reproduced_text(finding: Finding) -> str:
 def truth_text(finding: Finding) -> str:
     # The default currency goes without saying.
     told = [f"{name} = {value!r}" for name, value in finding.truth.items() if value not in (0, "none", "usd")]
-    return ", ".join(told) or "nothing is paid"
+    # A job has no paying customer to speak of.
+    return ", ".join(told) or ("" if finding.story == "job" else "nothing is paid")
 
 
 def particulars(finding: Finding) -> dict[str, str]:

@@ -132,3 +132,9 @@ def test_markdown_stays_under_githubs_limit():
     assert len(text.encode()) < 65_536
     assert "200 findings" in text and "Cut short" in text
     assert text.count("<details>") == text.count("</details>") > 0
+
+
+@pytest.mark.parametrize(("story", "said"), [("pay", True), ("job", False)])
+def test_nothing_is_paid_is_said_only_of_a_customer(story, said):
+    report = samples.failing().model_copy(update={"findings": [samples.finding(story=story, truth={"payments": 0})]})
+    assert ("nothing is paid" in shown(report)) is said
