@@ -252,6 +252,28 @@ class App:
     def why_no_calls(self) -> str:
         return diagnosis.why_no_calls(self.manifest, self.shims)
 
+    def why_no_writes(self) -> str:
+        """The likely cause, when the app's facts changed and no database write was seen."""
+        if self.database is None:
+            return "Its state is behind host_ports, where faultlab cannot see or fail a write."
+        return "Check that the app uses {database_url}, through a driver that faultlab can see."
+
+    def remarks(self) -> list[str]:
+        """What the user should know about how the app is run, as far as is known by now."""
+        remarks = []
+        if self.container:
+            remarks.append("The app runs from its Dockerfile, in a container that has only a loopback.")
+        if not self.isolated:
+            remarks.append(f"The app is not confined to loopback: {self.why_not_isolated}.")
+        if self.database is not None and not self.database.can_fault:
+            remarks.append(
+                "The database is outside {data_dir}, so it is not reset, locked or faulted, and races are "
+                "only likely. Move it there, or allow that with reset_database = true."
+            )
+        if self.database is None and not self.state_is_private:
+            remarks.append("The app's state is not in {data_dir}, so it is never reset and keeps the test customers.")
+        return remarks
+
     @property
     def state_is_private(self) -> bool:
         """Whether a snapshot demonstrably holds all of the app's state, and suits any copy."""

@@ -72,24 +72,17 @@ class Run:
             self._emit(PhaseBegan("Building"))
             lab = await self._pool.open_lab()
             ledger.isolated = lab.app.isolated
-            if image:
-                self._remark("The app runs from its Dockerfile, in a container that has only a loopback.")
-            if not lab.app.isolated:
-                self._remark(f"The app is not confined to loopback: {lab.app.why_not_isolated}.")
-            if lab.app.database is not None and not lab.app.database.can_fault:
-                self._remark(
-                    "The database is outside {data_dir}, so it is not reset, locked or faulted, and races are "
-                    "only likely. Move it there, or allow that with reset_database = true."
-                )
+            self._pass_on_remarks(lab)
             ledger.build = await baseline.build(self._pool, lab, self._selection.plain)
-            if ledger.build.passed and lab.app.database is None and not lab.app.state_is_private:
-                self._remark("The app's state is not in {data_dir}, so it is never reset and keeps the test customers.")
+            self._pass_on_remarks(lab)
             try:
                 if ledger.build.passed:
                     await self._judge(lab, cleanup)
             except AppError as error:
                 why = f"The app did not start afresh: {error.message} {error.output[-300:]}"
                 ledger.unknown.append(Unknown(what="the rest of the run", why=why.strip()))
+            for bench in self._pool.benches:
+                self._pass_on_remarks(bench.lab)
             gaps = [gap for bench in self._pool.benches for gap in bench.lab.take_gaps()]
             if self._fleet and self._fleet.trials:
                 gaps += self._fleet.gaps
@@ -283,6 +276,11 @@ class Run:
             self._emit(PhaseBegan("Shrinking and confirming"))
             await ledger.inquest.examine(failures, {entry.plan for entry in ledger.swept if entry.harsh})
 
+    def _pass_on_remarks(self, lab: Lab) -> None:
+        for text in lab.app.remarks():
+            self._remark(text)
+
     def _remark(self, text: str) -> None:
-        self._ledger.notes.append(text)
-        self._emit(Remarked(text))
+        if text not in self._ledger.notes:
+            self._ledger.notes.append(text)
+            self._emit(Remarked(text))
