@@ -33,9 +33,11 @@ ways = {"global": lambda name: stripe.Customer.create(name=name)}
 if hasattr(stripe, "StripeClient"):
     ways["client"] = lambda name: client().create({"name": name})
     ways["proxied"] = lambda name: client(proxy="http://127.0.0.1:9").create({"name": name})
+    ways["default_async"] = lambda name: asyncio.run(client().create_async({"name": name}))
+    ways["global_async"] = lambda name: asyncio.run(stripe.Customer.create_async(name=name))
     ways["httpx"] = lambda name: asyncio.run(through(stripe.HTTPXClient, name))
     ways["aiohttp"] = lambda name: asyncio.run(through(stripe.AIOHTTPClient, name))
-with ThreadPoolExecutor(5) as pool:
+with ThreadPoolExecutor(len(ways)) as pool:
     ids = dict(zip(ways, pool.map(lambda name: ways[name](name).id, ways)))
 print(json.dumps({"ids": ids, "longest_wait": max(slept)}))
 """
@@ -96,7 +98,7 @@ async def test_python_sdks(open_app, serve_stripe):
         return await check_sdk(app, serve_stripe, f"{pythons[major]} call.py", {"python", "python-sdk"})
 
     pythons = {major: python_with_sdk(major) for major in (7, 12, 17)}
-    assert await asyncio.gather(*map(check, pythons)) == [1, 5, 5]
+    assert await asyncio.gather(*map(check, pythons)) == [1, 7, 7]
 
 
 async def test_node_sdks(open_app, serve_stripe):

@@ -30,9 +30,11 @@ def _redirected(request: Any) -> Any:
 
     @functools.wraps(request)
     def redirected(self: Any, method: str, url: str, *arguments: Any, **options: Any) -> Any:
-        own = getattr(self, "_timeout", None)
-        if not (isinstance(own, (int, float)) and 0 < own <= limit):
-            self._timeout = limit
+        # The default client hands its async calls to a second one, which has a timeout of its own.
+        for client in (self, getattr(self, "_async_fallback_client", None)):
+            own = getattr(client, "_timeout", None)
+            if client is not None and not (isinstance(own, (int, float)) and 0 < own <= limit):
+                client._timeout = limit
         url = urlsplit(url)._replace(scheme=twin.scheme, netloc=twin.netloc).geturl()
         return request(self, method, url, *arguments, **options)
 
