@@ -5,7 +5,8 @@ import tarfile
 
 import psutil
 
-from faultlab.engine.fleet.shipment import pack
+from faultlab.engine.fleet.shipment import Shipment, pack
+from faultlab.manifest import load
 from tests.support.apps import prepare_environment
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.running import faultlab, run
@@ -56,3 +57,15 @@ def test_linked_packages_are_shipped_and_virtual_environments_are_not(tmp_path):
     (tmp_path / "app/node_modules").symlink_to(tmp_path / "packages")
     with tarfile.open(fileobj=io.BytesIO(pack(tmp_path / "app"))) as archive:
         assert [it.name for it in archive if it.isfile()] == ["main.py", "node_modules/left-pad/index.js"]
+
+
+def test_a_shipment_unpacks_where_extractall_has_no_filter(tmp_path, monkeypatch):
+    """As in Debian 12's Python 3.11.2."""
+    extractall = tarfile.TarFile.extractall
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda archive, path: extractall(archive, path))
+    folder, _ = prepare_environment("credit-packs", tmp_path / "app")
+    (folder / "run").touch()
+    (folder / "run").chmod(0o6777)
+    manifest = Shipment(load(folder), pack(folder), None, None, True).unpack(tmp_path / "worker")
+    assert manifest.path.read_text() == (folder / "faultlab.toml").read_text()
+    assert (tmp_path / "worker/run").stat().st_mode & 0o7777 == 0o755

@@ -27,7 +27,9 @@ class Shipment:
 
     def unpack(self, folder: Path) -> Manifest:
         with tarfile.open(fileobj=io.BytesIO(self.files)) as archive:
-            archive.extractall(folder, filter="tar")
+            # `pack` has done the filtering. An attribute, since extractall has no `filter` before Python 3.11.4.
+            archive.extraction_filter = lambda member, _: member
+            archive.extractall(folder)
         return self.manifest.model_copy(update={"path": folder / self.manifest.path.name})
 
 
@@ -41,6 +43,7 @@ def pack(folder: Path) -> bytes:
             return None
         if packed.tell() + member.size > MAX_BYTES:
             raise OSError(f"the app's folder holds over {MAX_BYTES // 10**6} MB")
+        member.mode &= 0o755
         return member
 
     with tarfile.open(fileobj=packed, mode="w") as archive:
