@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support.installs import ROOT, node_modules, python_env
-from tests.support.needs import missing
+from tests.support.needs import missing, need
 
 OLD_SDKS = {7: "7.14.0", 12: "12.5.1"}
 
@@ -30,13 +30,13 @@ def node_with_sdks():
         "stripe18": "npm:stripe@18.5.0",
         "stripe23": "npm:stripe@23.4.0",
     }
-    return node_modules({**sdks, "pg": "8.23.1"})
+    return node_modules({**sdks, "pg": "8.23.1", "postgres": "4.4.0"})
 
 
 def node_with_sqlite():
     # Optimised, it takes two minutes to compile.
     with mock.patch.dict(os.environ, CFLAGS="-O0", CXXFLAGS="-O0"):
-        return node_modules({"better-sqlite3": "12.6.2"})
+        return node_modules({"better-sqlite3": "12.6.2", "@prisma/adapter-better-sqlite3": "7.10.1"})
 
 
 def node_with_builtin_sqlite():
@@ -51,3 +51,13 @@ def node_with_builtin_sqlite():
         install = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "nodejs=22"]
         subprocess.run(install, check=True, timeout=540)
     return folder / "bin/node"
+
+
+def node_with_more_sqlite():
+    """better-sqlite3 13 and libsql come compiled. sqlite3 would download its binary, or else Node's headers."""
+    need("node")
+    headers = subprocess.check_output(["node", "-p", "path.resolve(process.execPath, '../..')"], text=True).strip()
+    build = {"npm_config_nodedir": headers, "npm_config_build_from_source": "true", "CFLAGS": "-O0", "CXXFLAGS": "-O0"}
+    drivers = {"better-sqlite3": "13.2.0", "sqlite3": "6.0.1", "libsql": "0.5.29", "@libsql/client": "0.18.0"}
+    with mock.patch.dict(os.environ, build):
+        return node_modules({**drivers, "knex": "3.3.0", "sequelize": "6.37.8"})

@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
+import aiohttp
 import psycopg
 import pytest
 
@@ -21,6 +22,9 @@ DRIVERS = Path(__file__).with_name("drivers")
 SQLITE = "sqlite:///{data_dir}/shop.db"
 KINDS = ("write", "commit", "committed")
 ENV = {"URL": "{database_url}"}
+PYTHON_SQLITE = ("sqlite", "executescript", "aiosqlite", "sqlalchemy", "django")
+NODE_SQLITE = ("better_sqlite3", "better_sqlite3_13", "script", "prisma", "node_sqlite", "libsql")
+CALLBACK_SQLITE = ("sqlite3", "knex", "sequelize")
 STATEMENTS = {
     "INSERT INTO Users(a) VALUES (1)": ("write", "users"),
     '/* x */ -- y\n update "public"."Order Lines" set a = \';\'': ("write", "Order Lines"),
@@ -37,7 +41,12 @@ STATEMENTS = {
 def writer(driver):
     if driver == "node_sqlite":
         return f"{packages.node_with_builtin_sqlite()} {DRIVERS}/writer.cjs {driver}"
-    if driver in ("better_sqlite3", "pg"):
+    if driver == "better_sqlite3_13":
+        node = packages.node_with_builtin_sqlite()
+        return f"NODE_PATH={packages.node_with_more_sqlite()} {node} {DRIVERS}/writer.cjs better_sqlite3"
+    if driver in (*CALLBACK_SQLITE, "libsql"):
+        return f"NODE_PATH={packages.node_with_more_sqlite()} node {DRIVERS}/writer.cjs {driver}"
+    if driver in ("better_sqlite3", "script", "prisma", "pg"):
         modules = packages.node_with_sdks() if driver == "pg" else packages.node_with_sqlite()
         return f"NODE_PATH={modules} node {DRIVERS}/writer.cjs {driver}"
     return f"{packages.python_with_drivers()} {DRIVERS}/writer.py {driver}"
@@ -85,10 +94,12 @@ async def check_every_action(app, driver, errors):
         assert await rows(app, table) == (2 if untouched or kind == "committed" else 0), (driver, table)
 
 
-@pytest.mark.parametrize("driver", ["sqlite", "aiosqlite", "sqlalchemy", "django", "better_sqlite3", "node_sqlite"])
+@pytest.mark.parametrize("driver", [*PYTHON_SQLITE, *NODE_SQLITE, *CALLBACK_SQLITE])
 async def test_sqlite_drivers(open_app, driver):
     app = await open_app(database=SQLITE, env=ENV)
-    await check_every_action(app, driver, {"fail": "disk I/O error", "busy": "database is locked"})
+    # Knex reports the failure of its own ROLLBACK, which comes after SQLite's.
+    fail = "disk I/O error" + "|cannot rollback" * (driver == "knex")
+    await check_every_action(app, driver, {"fail": fail, "busy": "database is locked"})
 
 
 @pytest.mark.usefixtures("postgres")
@@ -150,6 +161,11 @@ for level in ("", "IMMEDIATE", None):
     attempt(lambda: db.execute("with a as (select 20) insert into t select * from a").fetchall())
     attempt(lambda: db.execute("commit"))
     attempt(lambda: [tuple(row) for row in db.execute("select * from t")])
+    attempt(lambda: db.execute("insert into t values (30)").rowcount)
+    trigger = "create trigger more after insert on t begin update t set n = -n where n = 30; select 1; end"
+    attempt(lambda: type(db.executescript(f"{trigger}; begin; insert into t values (31); -- ;")).__name__)
+    attempt(lambda: db.executescript("insert into t values (32); insert into t values (32); delete from t"))
+    attempt(lambda: [tuple(row) for row in db.execute("select * from t")])
     other = sqlite3.connect(":memory:")
     other.execute("create table elsewhere (n)").execute("insert into elsewhere values (1)")
 """
@@ -166,6 +182,66 @@ async def test_a_gate_that_lets_all_proceed_changes_nothing(open_app):
     app.database.gate = gate
     hooked, bare = [await app.run(f"{sys.executable} {flag} behaviour.py") for flag in ("", "-I")]
     assert (hooked, hooked.status, tables) == (bare, 0, {"t"})
+
+
+async def test_the_sqlite3_package_behaves_as_without_the_hook(open_app):
+    app = await open_app(database=SQLITE, env=ENV | {"NODE_PATH": str(packages.node_with_more_sqlite())})
+    seen = []
+
+    async def gate(moment):
+        seen.append(moment.kind)
+        return Action.PROCEED
+
+    app.database.gate = gate
+    hooked, bare = [await app.run(f"{prefix} node {DRIVERS}/callbacks.cjs") for prefix in ("", "NODE_OPTIONS=")]
+    assert (hooked, hooked.status) == (bare, 0)
+    assert hooked.stdout.endswith("closed\n")
+    assert (seen.count("write"), seen.count("committed")) == (10, 5)
+
+
+CHECK_THEN_WRITE = """
+const db = new (require('sqlite3').Database)(process.env.URL.slice(10));
+db.serialize();
+require('http').createServer((request, response) => {
+  if (request.url === '/forget') db.run('insert into t values (1)', () => {}) && response.end();
+  else db.get('select count(*) n from t', (_, { n }) => {
+    if (request.url !== '/once' || n) response.end(String(n));
+    else db.run('insert into t values (1)', () => response.end('wrote'));
+  });
+}).listen(process.env.PORT, '127.0.0.1');
+"""
+
+
+async def test_requests_pass_a_held_sqlite3_write_only_while_its_own_request_waits(open_app, until):
+    env = ENV | {"NODE_PATH": str(packages.node_with_more_sqlite())}
+    app = await open_app(database=SQLITE, env=env, start="node app.cjs", files={"app.cjs": CHECK_THEN_WRITE})
+    await create(app, "t")
+    await app.start()
+    held, release = [], asyncio.Event()
+
+    async def gate(moment):
+        held.append(moment)
+        await release.wait()
+        return Action.PROCEED
+
+    async def get(path):
+        return await (await session.get(app.values["app_url"] + path)).text()
+
+    app.database.gate = gate
+    async with aiohttp.ClientSession(connector=app.connector()) as session:
+        racing = []
+        for _ in range(2):
+            racing.append(asyncio.create_task(get("/once")))
+            await until(lambda: len(held) == len(racing))
+        release.set()
+        assert await asyncio.gather(*racing) == ["wrote", "wrote"]
+
+        release.clear()
+        await get("/forget")
+        counting = asyncio.create_task(get("/count"))
+        assert not (await asyncio.wait([counting], timeout=0.2))[0]
+        release.set()
+        assert await counting == "3"
 
 
 async def test_sqlite_is_never_busy_for_a_connection_that_holds_the_lock(open_app):
@@ -235,7 +311,7 @@ async def test_both_shims_read_statements_alike(open_app):
     assert {sql: tuple(classify(sql)) for sql in STATEMENTS} == STATEMENTS
     app = await open_app()
     module = Path(sys.modules["faultlab.app"].__file__).parent / "shims/node/statements.cjs"
-    script = f"JSON.stringify({json.dumps([*STATEMENTS])}.map(require({json.dumps(str(module))})))"
+    script = f"JSON.stringify({json.dumps([*STATEMENTS])}.map(require({json.dumps(str(module))}).classify))"
     found = json.loads((await app.run("node -p {script}", {"script": script})).stdout)
     for node, (kind, name) in zip(found, STATEMENTS.values(), strict=True):
         assert (node["kind"] if node else "other") == kind

@@ -33,6 +33,18 @@ def sqlite():
     return auto, block
 
 
+def executescript():
+    import sqlite3
+
+    connection = sqlite3.connect(PATH)
+
+    def block(table):
+        with connection:
+            connection.executescript(f"select ';'; begin; {insert(table)}; commit; -- done")
+
+    return lambda table: connection.executescript(f"select 1; {insert(table)}"), block
+
+
 def aiosqlite():
     import aiosqlite
 

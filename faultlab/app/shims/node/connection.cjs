@@ -7,6 +7,8 @@ const ERRORS = {
 };
 
 module.exports = class Connection {
+  static ERRORS = ERRORS;
+
   // The driver has isOpen(), for a transaction, rollback() and error({ message, number, name }).
   constructor(gate, driver) {
     this.gate = gate;
@@ -25,7 +27,7 @@ module.exports = class Connection {
   run(statement, run) {
     const { kind, name } = statement;
     const wasOpen = this.driver.isOpen();
-    if (!wasOpen || kind === 'script') this.forget();
+    if (!wasOpen) this.forget();
     const ends = kind === 'commit' || (kind === 'release' && this.savepoints.lastIndexOf(name) === 0);
     let commits = null;
     if ((kind === 'write' || (ends && this.written)) && this.gate.isOn()) {

@@ -1,13 +1,19 @@
-// Hooks better-sqlite3 and node:sqlite up to the gate, for the manifest's file only.
+// Hooks SQLite's drivers up to the gate, for the manifest's file only.
 'use strict';
 
 const fs = require('fs');
+const path = require('path');
 const Connection = require('./connection.cjs');
-const classify = require('./statements.cjs');
+const { classify, partsOf } = require('./statements.cjs');
 
-function isSameFile(one, other) {
+// The file itself may not have been made yet.
+const real = (file) =>
+  fs.existsSync(file) ? fs.realpathSync(file) : path.join(fs.realpathSync(path.dirname(file)), path.basename(file));
+
+function isSameFile(name, file) {
   try {
-    return fs.realpathSync(one) === fs.realpathSync(other);
+    const uri = /^file:(?:\/\/[^/]*)?([^?#]*)/.exec(name);
+    return real(uri ? decodeURIComponent(uri[1]) : name) === real(file);
   } catch {
     return false;
   }
@@ -19,54 +25,109 @@ function wrap(owner, method, around) {
   });
 }
 
-// Both drivers have a database with exec and prepare, and statements with run, get and all.
-function hook(Database, Statement, { file, gate }, { location, isOpen, error }) {
-  const exec = Database.prototype.exec;
+// A synchronous driver. `exec`, `prepare` and each of `runs` is an [owner, method], called on a database or statement.
+function hook({ isOurs, gate }, { exec: [owner, method], prepare, runs, location, isOpen, error }) {
+  const exec = owner[method];
   const connections = new WeakMap();
   const prepared = new WeakMap();
 
   function connectionOf(database) {
     if (!connections.has(database)) {
       const driver = { isOpen: () => isOpen(database), rollback: () => exec.call(database, 'rollback'), error };
-      connections.set(database, isSameFile(location(database), file) ? new Connection(gate, driver) : null);
+      connections.set(database, isOurs(location(database)) ? new Connection(gate, driver) : null);
     }
     return connections.get(database);
   }
 
-  wrap(Database.prototype, 'exec', (run, database, [sql]) => {
-    const statement = classify(sql);
-    return statement && connectionOf(database) ? connectionOf(database).run(statement, run) : run();
+  wrap(owner, method, (run, database, [script]) => {
+    const parts = partsOf(script);
+    if (!parts.some(([, statement]) => statement) || !connectionOf(database)) return run();
+    for (const [sql, statement] of parts) {
+      const runPart = () => exec.call(database, sql);
+      statement ? connectionOf(database).run(statement, runPart) : runPart();
+    }
   });
-  wrap(Database.prototype, 'prepare', (run, database, [sql]) => {
+  wrap(...prepare, (run, database, [sql]) => {
     const handle = run();
     const statement = classify(sql);
     if (statement && connectionOf(database)) prepared.set(handle, [connectionOf(database), statement]);
     return handle;
   });
-  for (const method of ['run', 'get', 'all']) {
-    wrap(Statement.prototype, method, (run, handle) => {
+  for (const [runner, name, finish = (result) => result] of runs) {
+    wrap(runner, name, (run, handle) => {
       const [connection, statement] = prepared.get(handle) ?? [];
-      return connection ? connection.run(statement, run) : run();
+      return connection ? connection.run(statement, () => finish(run())) : run();
     });
   }
 }
 
-// Caught as its native part loads, which no bundler can hide.
-function hookBetterSqlite(settings) {
+const methodsOf = (Database, Statement) => ({
+  exec: [Database.prototype, 'exec'],
+  prepare: [Database.prototype, 'prepare'],
+  runs: ['run', 'get', 'all'].map((method) => [Statement.prototype, method]),
+});
+
+function hookBetterSqlite(addon, settings) {
+  let SqliteError;
+  // Renamed in version 13.
+  wrap(addon, addon.initialize ? 'initialize' : 'setErrorConstructor', (set, _, [constructor]) => {
+    SqliteError = constructor;
+    return set();
+  });
+  hook(settings, {
+    ...methodsOf(addon.Database, addon.Statement),
+    location: (database) => database.name,
+    isOpen: (database) => database.inTransaction,
+    error: ({ message, name }) => new SqliteError(message, name),
+  });
+}
+
+function hookLibsql(addon, settings) {
+  const BATCH = 100;
+  const { rowsNext } = addon;
+  const locations = new WeakMap();
+  const unread = new WeakMap();
+
+  // A write with RETURNING commits only once its rows are read.
+  function readAhead(rows) {
+    const all = [];
+    for (let more = true; more; ) {
+      const batch = Array(BATCH);
+      rowsNext.call(rows, batch);
+      all.push(...batch.filter(Boolean));
+      more = Boolean(batch[BATCH - 1]);
+    }
+    unread.set(rows, all);
+    return rows;
+  }
+
+  wrap(addon, 'rowsNext', (run, rows, [batch]) =>
+    unread.has(rows) ? void Object.assign(batch, unread.get(rows).splice(0, BATCH)) : run(),
+  );
+  wrap(addon, 'databaseOpen', (open, _, [location]) => {
+    const database = open();
+    locations.set(database, location);
+    return database;
+  });
+  hook(settings, {
+    exec: [addon, 'databaseExecSync'],
+    prepare: [addon, 'databasePrepareSync'],
+    runs: [[addon, 'statementRun'], [addon, 'statementGet'], [addon, 'statementRowsSync', readAhead]],
+    location: (database) => locations.get(database),
+    isOpen: (database) => addon.databaseInTransaction(database),
+    error: ({ message, name, number }) =>
+      Object.assign(new Error(message), { libsqlError: true, code: name, rawCode: number }),
+  });
+}
+
+// Drivers are caught as their native part loads, which no bundler can hide.
+function hookAddons(settings) {
   wrap(process, 'dlopen', (load, _, [module]) => {
     const result = load();
     const addon = module.exports;
-    if (!addon?.setErrorConstructor || !addon.Database?.prototype.prepare || !addon.Statement) return result;
-    let SqliteError;
-    wrap(addon, 'setErrorConstructor', (set, __, [constructor]) => {
-      SqliteError = constructor;
-      return set();
-    });
-    hook(addon.Database, addon.Statement, settings, {
-      location: (database) => database.name,
-      isOpen: (database) => database.inTransaction,
-      error: ({ message, name }) => new SqliteError(message, name),
-    });
+    if (addon?.StatementIterator && (addon.initialize || addon.setErrorConstructor)) hookBetterSqlite(addon, settings);
+    if (addon?.databaseExecSync && addon.statementRowsSync) hookLibsql(addon, settings);
+    if (addon?.OPEN_READWRITE && addon.Statement?.prototype.each) require('./sqlite3.cjs')(addon, settings);
     return result;
   });
 }
@@ -84,7 +145,8 @@ function hookNodeSqlite(settings) {
     process.emitWarning = emitWarning;
   }
   if (!sqlite?.DatabaseSync.prototype.location) return;
-  hook(sqlite.DatabaseSync, sqlite.StatementSync, settings, {
+  hook(settings, {
+    ...methodsOf(sqlite.DatabaseSync, sqlite.StatementSync),
     location: (database) => database.location(),
     isOpen: (database) => database.isTransaction,
     error: ({ message, number }) =>
@@ -93,7 +155,7 @@ function hookNodeSqlite(settings) {
 }
 
 module.exports = function patch(file, gateFolder) {
-  const settings = { file, gate: require('./gate.cjs')(gateFolder) };
-  hookBetterSqlite(settings);
+  const settings = { isOurs: (name) => isSameFile(name, file), gate: require('./gate.cjs')(gateFolder) };
+  hookAddons(settings);
   hookNodeSqlite(settings);
 };

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
-from _sqlite3 import Connection, Cursor, OperationalError
+from _sqlite3 import Connection, Cursor, OperationalError, complete_statement
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
@@ -128,9 +129,18 @@ class GatedCursor(Cursor):
 
     def executescript(self, script: str, /) -> Any:
         self._faultlab_rows = None
-        if isinstance(self.connection, GatedConnection):
-            self.connection._faultlab = None
-        return super().executescript(script)
+        connection = self.connection
+        if not isinstance(connection, GatedConnection):
+            return super().executescript(script)
+        if not (isinstance(script, str) and "\0" not in script and gate.is_on()):
+            connection._faultlab = None
+            return super().executescript(script)
+        # Even an empty script first commits what is pending, unless `autocommit` is set.
+        commits = getattr(connection, "autocommit", -1) == -1
+        _run(connection, _COMMIT if commits else OTHER, functools.partial(super().executescript, ""))
+        for sql in _split(script):
+            _run(connection, classify(sql), functools.partial(_run_from_script, connection, sql))
+        return self
 
     def _faultlab_run(self, sql: str, run: Callable[[], Any]) -> Any:
         def finish() -> None:
@@ -158,6 +168,23 @@ class GatedCursor(Cursor):
         return super().fetchall() if self._faultlab_rows is None else list(self._faultlab_rows)
 
 
+def _split(script: str) -> Iterator[str]:
+    start = 0
+    for semicolon in re.finditer(";", script):
+        if complete_statement(script[start : semicolon.end()]):
+            yield script[start : semicolon.end()]
+            start = semicolon.end()
+    yield script[start:]
+
+
+def _run_from_script(connection: Connection, sql: str) -> None:
+    """Outside a transaction `execute` would begin one, and inside one `executescript` would commit it."""
+    if connection.in_transaction:
+        Cursor(connection).execute(sql).fetchall()
+    else:
+        Cursor(connection).executescript(sql)
+
+
 def _run(
     connection: GatedConnection,
     statement: Statement,
@@ -176,7 +203,7 @@ def _run(
     if (statement.kind == "write" or (ends and transaction.written)) and gate.is_on():
         commits = transaction.written
         if statement.kind == "write":
-            implicit = not was_open and _begins_implicitly(connection, sql)
+            implicit = not was_open and bool(sql) and _begins_implicitly(connection, sql)
             _stop(connection, "write", statement.name, not was_open or transaction.unlocked, implicit)
             commits = None if was_open or implicit else statement.name
         if commits:
