@@ -5,8 +5,8 @@ import os
 import shutil
 import socket
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +20,7 @@ from faultlab.app.containers.image import Image
 from faultlab.app.databases import Database
 from faultlab.app.databases.postgres import Postgres
 from faultlab.app.databases.postgres_server import shared_server
-from faultlab.app.databases.sqlite import Sqlite
+from faultlab.app.databases.sqlite import Sqlite, file_of
 from faultlab.app.environment import environment, keys_for
 from faultlab.app.errors import AppError
 from faultlab.app.keeper import Keeper
@@ -31,6 +31,7 @@ from faultlab.app.log import Log
 from faultlab.app.mail import Mail
 from faultlab.app.network import LOOPBACK, Network, dial_host, listen_on_host, port_of
 from faultlab.app.process import MAX_OUTPUT, Output, Process, finish
+from faultlab.app.sandbox.files import Files, Layer
 from faultlab.app.services import Services
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
 from faultlab.manifest import Manifest, fill, fill_command
@@ -60,6 +61,7 @@ class App:
         self.container = container
         self._folder = container.image.folder if container else manifest.folder
         self._keeper = keeper
+        self._files: Files | None = None
         self._network = Network(keeper, reserved=[*settings.host_ports, settings.port or 0])
         self._port = settings.port or self._network.choose_port()
         self._services = Services(manifest, self._network, self._port, self._spawn, self.isolated)
@@ -68,6 +70,7 @@ class App:
             self._cleanup.push_async_callback(container.close)
         self._closing: asyncio.Task[None] | None = None
         self._snapshot_is_portable = True
+        self._setup_left_a_server = False
         self._setup_wrote_in_container = False
         self.values: dict[str, str] = {
             "port": str(self._port),
@@ -107,6 +110,9 @@ class App:
         self.data_dir.mkdir()
         for name in ("shims", "forks", "bytecode"):
             (self._keeper.folder / name).mkdir()
+        # An image and a confined workspace are not the user's, and their commands see nothing else.
+        if not (self.container or self.confinement):
+            await self._open_files()
 
         async def link(name: str, listener: socket.socket, dial: Dial) -> None:
             cleanup.enter_context(listener)
@@ -138,9 +144,19 @@ class App:
             await link("database", await network.listen(port), postgres.wire.dial)
         elif settings.database is not None:
             url = fill(settings.database, self.values)
-            self.database = Sqlite(url, self.manifest.folder, self.data_dir, settings.reset_database)
+            self.database = Sqlite(url, self.manifest.folder, self._keeper, self._files)
             cleanup.push_async_callback(self.database.close)
         self.values["database_url"] = self.database.url if self.database else ""
+
+    async def _open_files(self) -> None:
+        url = self.manifest.app.database
+        database = file_of(fill(url, self.values), self.manifest.folder) if url and url != "postgres" else None
+        if self.isolated:
+            with suppress(OSError):
+                layer = Layer(self._keeper, self.manifest.folder, database)
+                await layer.renew()
+                self._files = layer
+                self._cleanup.callback(layer.close)
 
     @property
     def own_folders(self) -> list[Path]:
@@ -179,6 +195,8 @@ class App:
             await self._prepare("build", self._shell(outside, command, env, [self.log], [self.log]), False)
         finally:
             await outside.close()
+        if self._files:
+            await self._files.renew()
 
     async def setup(self) -> None:
         if self.manifest.app.setup is not None:
@@ -203,15 +221,18 @@ class App:
     async def snapshot(self) -> Snapshot:
         folder = self.new_snapshot_folder()
         await asyncio.to_thread(copy_folder, self.data_dir, folder / "data")
+        if self._files:
+            await _on_files("save", self._files.save, folder)
         # Another copy that started from such a snapshot would write to this copy's files or database.
-        own = [str(self.data_dir), *([self.database.url] if self.database else [])]
-        tied = await asyncio.to_thread(mentions, folder, own)
-        # Nor does a snapshot hold a server that `setup` left running.
-        self._snapshot_is_portable = not tied and not self._network.listening_ports()
+        own = [str(self._keeper.folder), *([self.database.url] if isinstance(self.database, Postgres) else [])]
+        self._snapshot_is_portable = not await asyncio.to_thread(mentions, folder, own)
+        self._setup_left_a_server = bool(self._network.listening_ports())
         return await self.database.snapshot(folder) if self.database else Snapshot(folder)
 
     async def restore(self, snapshot: Snapshot) -> None:
         await asyncio.to_thread(copy_folder, snapshot.data, self.data_dir)
+        if self._files:
+            await _on_files("reset", self._files.restore, snapshot.folder)
         if self.database is not None:
             await self.database.restore(snapshot)
         self.mail.clear()
@@ -266,27 +287,26 @@ class App:
         if not self.isolated:
             remarks.append(f"The app is not confined to loopback: {self.why_not_isolated}.")
         if self.database is not None and not self.database.can_fault:
-            remarks.append(
-                "The database is outside {data_dir}, so it is not reset, locked or faulted, and races are "
-                "only likely. Move it there, or allow that with reset_database = true."
-            )
-        if self.database is None and not self.state_is_private:
-            remarks.append("The app's state is not in {data_dir}, so it is never reset and keeps the test customers.")
+            remarks.append("The database is outside {data_dir}, so it is not reset, locked or faulted.")
+        if self.manifest.app.host_ports:
+            remarks.append("What is behind host_ports is yours: the app can change it, and it is never reset.")
         return remarks
 
     @property
     def state_is_private(self) -> bool:
-        """Whether a snapshot demonstrably holds all of the app's state, and suits any copy."""
+        """Whether a snapshot demonstrably holds all of the app's state."""
         settings = self.manifest.app
         running = (names for key, names in settings.placeholders() if key == "start" or key.startswith("env."))
         told = any(names & {"data_dir", "database_url"} for names in running)
         private = self.database is None or self.database.is_private
-        return told and private and not settings.host_ports and self._snapshot_is_portable
+        held = self._files is not None or (told and private)
+        return held and not settings.host_ports and not self._setup_left_a_server
 
     @property
     def can_copy(self) -> bool:
         has_own_port = self.isolated or self.manifest.app.port is None
-        return self.state_is_private and has_own_port and not self._setup_wrote_in_container
+        portable = self._snapshot_is_portable and not self._setup_wrote_in_container
+        return self.state_is_private and has_own_port and portable
 
     def _spawn(self, template: str) -> Process:
         command = fill_command(template, self.values)
@@ -313,11 +333,17 @@ class App:
         database = self.database
         return {
             "FOLDER": str(self._keeper.folder),
-            "APP_FOLDER": str(self._folder),
             "GUARD": "1" if guard else "",
             "FORK": str(self._keeper.pid) if self.may_fork and sys.platform == "linux" and not self.container else "",
             "SQLITE": str(database.path) if isinstance(database, Sqlite) and database.can_fault else "",
         }
+
+
+async def _on_files(verb: str, work: Callable[[Path], None], snapshot: Path) -> None:
+    try:
+        await asyncio.to_thread(work, snapshot)
+    except OSError as error:
+        raise AppError(f"faultlab could not {verb} the app's files: {error}.") from None
 
 
 async def _open_keeper(isolate: bool) -> tuple[Keeper, str | None]:

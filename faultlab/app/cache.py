@@ -6,7 +6,6 @@ import os
 import shutil
 import tempfile
 import time
-import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,13 +15,12 @@ from faultlab.app.errors import AppError, DatabaseError
 from faultlab.app.fingerprint import TooLarge, digest, fingerprint
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
 
-FORMAT = 1
+FORMAT = 2
 MAX_ENTRIES = 8
 # What `setup` seeds may expire, as a login token does.
 MAX_AGE_SECONDS = 24 * 3600
 
 _MISHAPS = (OSError, ValueError, TooLarge, AppError, DatabaseError)
-_key_before_setup: weakref.WeakKeyDictionary[App, str] = weakref.WeakKeyDictionary()
 
 
 def cache_root() -> Path:
@@ -39,7 +37,7 @@ async def load_snapshot(app: App) -> tuple[Snapshot, bytes] | None:
     if not _may_cache(app):
         return None
     with suppress(*_MISHAPS):
-        key = _key_before_setup[app] = await _key(app)
+        key = await _key(app)
         folder = app.new_snapshot_folder()
         extra = await asyncio.to_thread(_read, cache_folder() / key, folder)
         template = await app.database.load(folder) if isinstance(app.database, Postgres) else None
@@ -52,15 +50,14 @@ async def save_snapshot(app: App, snapshot: Snapshot, extra: bytes) -> None:
         return
     with suppress(*_MISHAPS):
         key = await _key(app)
-        # A setup that changed the app's own folder did more than a snapshot holds.
-        if key != _key_before_setup.get(app, key):
-            return
         content = app.new_snapshot_folder()
-        await asyncio.to_thread(copy_folder, snapshot.data, content / "data")
+        await asyncio.to_thread(copy_folder, snapshot.folder, content)
         if isinstance(app.database, Postgres):
             await app.database.dump(snapshot, content)
-        fleeting = ["data_dir", "database_url", *([] if app.isolated else ["app_url", "stripe_url"])]
-        if not await asyncio.to_thread(mentions, content, [*filter(None, map(app.values.get, fleeting))]):
+        fleeting = [str(app.data_dir.parent)]
+        fleeting += [] if app.isolated else [app.values["app_url"], app.values["stripe_url"]]
+        fleeting += [app.database.url] if isinstance(app.database, Postgres) else []
+        if not await asyncio.to_thread(mentions, content, fleeting):
             await asyncio.to_thread(_write, cache_folder() / key, content, extra)
 
 

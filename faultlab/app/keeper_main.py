@@ -9,6 +9,7 @@ import ctypes
 import fcntl
 import json
 import os
+import runpy
 import select
 import shutil
 import signal
@@ -22,7 +23,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
+CLONE_NEWUSER, CLONE_NEWNET, CLONE_NEWNS = 0x10000000, 0x40000000, 0x20000
 PR_SET_CHILD_SUBREAPER = 36
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 MARK = "FAULTLAB_PROCESS"
@@ -69,15 +70,20 @@ def send_signal(target: int, number: int) -> bool:
     return True
 
 
+def load(name: str) -> dict[str, Any]:
+    return runpy.run_path(os.path.join(os.path.dirname(__file__), "sandbox", f"{name}.py"))
+
+
 class Keeper:
     def __init__(self, answers: socket.socket) -> None:
         self.answers = answers
         # Unix sockets live in this folder, and their paths may have only about 100 bytes.
-        parent = None if len(tempfile.gettempdir()) < 52 else "/tmp"
+        parent = None if len(tempfile.gettempdir()) < 24 else "/tmp"
         self.folder = os.path.realpath(tempfile.mkdtemp(prefix="faultlab-", dir=parent))
         self.running: dict[int, tuple[int, subprocess.Popen[bytes]]] = {}
         self.groups: dict[int, int] = {}
         self.farewells: dict[int, int] = {}
+        self.view: int | None = None
 
     def serve(self, orders: socket.socket) -> None:
         wake, waker = os.pipe()
@@ -103,7 +109,7 @@ class Keeper:
     def obey(self, id: int, verb: str, **arguments: Any) -> None:
         try:
             descriptors = getattr(self, verb)(**arguments)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, subprocess.SubprocessError) as error:
             self.answer({"id": id, "error": str(error), "errno": getattr(error, "errno", None)})
             return
         self.answer({"id": id}, descriptors)
@@ -121,12 +127,27 @@ class Keeper:
         """A socket belongs for good to the namespace in which it was made."""
         return [socket.socket().detach() for _ in range(count)]
 
+    def make_view(self, **arguments: Any) -> list[int]:
+        """Commands that start from now on see the files through a new layer."""
+        self.view, *descriptors = load("mounts")["make_view"](self.folder, **arguments)
+        return list(descriptors)
+
+    def popen(self, argv: list[str], cwd: str, **options: Any) -> subprocess.Popen[bytes]:
+        def enter() -> None:
+            if ctypes.CDLL(None).setns(self.view, CLONE_NEWNS) != 0:
+                os._exit(126)
+            os.chdir(cwd)
+
+        if self.view is not None:
+            return subprocess.Popen(argv, preexec_fn=enter, **options)
+        return subprocess.Popen(argv, cwd=cwd, **options)
+
     def spawn(
         self, process: int, argv: list[str], env: dict[str, str], farewell: int | None, **options: Any
     ) -> list[int]:
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
         try:
-            child = subprocess.Popen(
+            child = self.popen(
                 argv,
                 # Of one width, so that a fork server can overwrite it.
                 env={**env, MARK: f"{process:012}"},

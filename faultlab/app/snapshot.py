@@ -11,7 +11,7 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Snapshot:
     folder: Path
-    """Holds `data`, a copy of the data folder, and the files of a SQLite database kept elsewhere."""
+    """Holds `data`, a copy of the data folder, and what the app changed among its other files."""
     template: str | None = None
     """The PostgreSQL database to clone."""
 

@@ -178,14 +178,11 @@ async def test_a_snapshot_suits_another_copy(open_app):
     assert first.can_copy
 
 
-async def test_no_copies_unless_the_state_is_demonstrably_private(open_app):
-    assert not (await open_app()).can_copy
-    assert not (await open_app(database="sqlite:///dev.db", env={"URL": "{database_url}"})).can_copy
-    assert not (await open_app(database="sqlite:///{data_dir}/x.db")).can_copy
+async def test_no_copies_if_the_snapshot_names_its_own_copy(open_app):
     app = await open_app(setup="echo {data_dir}/x.db > {data_dir}/config", env={"DATA": "{data_dir}"})
     await app.setup()
     await app.snapshot()
-    assert not app.can_copy
+    assert app.state_is_private and not app.can_copy
 
 
 @both_ways

@@ -79,7 +79,14 @@ async def test_other_settings_are_a_miss_and_the_entries_are_bounded(open_app, m
     assert clear_snapshots() == 2
 
 
-@pytest.mark.parametrize("setup", ["touch made-in-the-apps-folder", "echo {data_dir} > {data_dir}/config"])
+@pytest.mark.parametrize("setup", ["echo {data_dir} > config", "echo {data_dir} > {data_dir}/config"])
 async def test_a_setup_that_a_snapshot_cannot_stand_for_is_not_saved(open_app, setup):
     await set_up_and_save(await open_app(**SETTINGS | {"setup": setup}))
     assert clear_snapshots() == 0
+
+
+async def test_what_setup_did_to_the_apps_own_folder_is_saved(open_app):
+    await set_up_and_save(await open_app(setup="mv seed.txt moved.txt"))
+    app = await open_app(setup="mv seed.txt moved.txt")
+    await app.restore((await load_snapshot(app))[0])
+    assert (await app.run("ls *.txt")).stdout == "moved.txt\n"

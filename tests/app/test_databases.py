@@ -118,15 +118,15 @@ async def test_sqlite_is_read_under_an_exclusive_lock_and_after_a_crash(with_dat
 
 
 @pytest.mark.parametrize("opted_in", [False, True])
-async def test_a_file_outside_the_data_folder_is_only_read_without_the_opt_in(with_database, opted_in):
+async def test_a_file_outside_the_data_folder_is_reset_with_or_without_the_old_opt_in(with_database, opted_in):
     app = await with_database("sqlite:///dev.db", reset_database=opted_in)
     await sql(app, USERS)
     snapshot = await app.snapshot()
     await sql(app, "update users set credits = 1")
     await app.restore(snapshot)
-    assert await app.database.query(CREDITS, {}) == (100 if opted_in else 1)
+    assert await app.database.query(CREDITS, {}) == 100
     async with app.database.hold_writes() as held:
-        assert held == app.database.can_fault == bool(app.database.actions("write")) == opted_in
+        assert held == app.database.can_fault == bool(app.database.actions("write")) is True
 
 
 @pytest.mark.usefixtures("postgres")

@@ -28,7 +28,7 @@ def install() -> None:
     if SETTINGS["GUARD"]:
         sys.addaudithook(_guard)
     if not sys.dont_write_bytecode and not sys.pycache_prefix:
-        _keep_bytecode_out_of(SETTINGS["APP_FOLDER"] + os.sep)
+        _keep_bytecode_apart()
 
 
 def handshake(name: str) -> None:
@@ -76,16 +76,14 @@ def _guard(event: str, arguments: "tuple[Any, ...]") -> None:
         raise sys.modules["_socket"].gaierror(-2, f"faultlab does not let the app reach {name}")
 
 
-def _keep_bytecode_out_of(folder: str) -> None:
-    """PYTHONPYCACHEPREFIX would do this too, but would also compile every installed package anew."""
+def _keep_bytecode_apart() -> None:
+    """So that it outlasts a reset. PYTHONPYCACHEPREFIX would also compile every installed package anew."""
     loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
     get_data, set_data = loader.get_data, loader.set_data
 
     def moved(path: "Any") -> "Any":
-        own = isinstance(path, str) and path.startswith(folder) and "site-packages" not in path
-        if own and "/__pycache__/" in path:
-            return os.path.join(SETTINGS["FOLDER"], "bytecode", path[len(folder) :])
-        return path
+        is_bytecode = isinstance(path, str) and "/__pycache__/" in path
+        return f"{SETTINGS['FOLDER']}/bytecode/{os.path.abspath(path)}" if is_bytecode else path
 
-    loader.get_data = lambda self, path: get_data(self, moved(path))
+    loader.get_data = lambda self, path: get_data(self, moved(path) if os.access(moved(path), os.F_OK) else path)
     loader.set_data = lambda self, path, data, **options: set_data(self, moved(path), data, **options)

@@ -61,7 +61,9 @@ def _serve(listener: socket.socket, imports: _Imports) -> None:
             order, streams, flags, _ = socket.recv_fds(caller, 1 << 18, 3)
             if flags & socket.MSG_TRUNC:
                 raise ValueError("the command is too long")
-            mark, sys.argv[:], sys.orig_argv[:] = marshal.loads(order)
+            mark, folder, sys.argv[:], sys.orig_argv[:] = marshal.loads(order)
+            # A reset may have made the folder anew.
+            os.chdir(folder)
             ctypes.memmove(address, mark.encode(), width)
             os.environ[MARK] = mark
             # Fails if the caller was killed before this process had its mark.

@@ -83,7 +83,7 @@ def _hand_over(place: str) -> None:
     try:
         server.connect(place)
         streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))
-        order = marshal.dumps([os.environ[MARK], sys.argv, sys.orig_argv])
+        order = marshal.dumps([os.environ[MARK], os.getcwd(), sys.argv, sys.orig_argv])
         server.sendmsg([order], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
         if server.recv(16):
             _end_like(server)
