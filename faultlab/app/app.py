@@ -139,7 +139,7 @@ class App:
             cleanup.push_async_callback(bridge.close)
         if settings.database == "postgres":
             port, server = network.choose_port(), await cleanup.enter_async_context(shared_server())
-            self.database = postgres = await Postgres.open(server, port)
+            self.database = postgres = await Postgres.open(server, port, self._keeper.folder)
             cleanup.push_async_callback(postgres.close)
             await link("database", await network.listen(port), postgres.wire.dial)
         elif settings.database is not None:
@@ -327,7 +327,8 @@ class App:
         return self.confinement.env if self.confinement else os.environ
 
     def _environment(self) -> dict[str, str]:
-        return environment(self.manifest, self.values, self._for_shims(guard=not self.isolated), self._inherited)
+        inherited = self.database.variables(self._inherited) if self.database else self._inherited
+        return environment(self.manifest, self.values, self._for_shims(guard=not self.isolated), inherited)
 
     def _for_shims(self, *, guard: bool) -> dict[str, str]:
         database = self.database

@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -137,6 +138,23 @@ async def test_postgres_values_and_settings(with_database):
     assert await app.database.query("show work_mem", {}) == "7MB"
     assert await app.database.query("select '{\"a\": [1]}'::jsonb", {}) == {"a": [1]}
     assert await app.database.query("select array['2020-01-02'::date]", {}) == ["2020-01-02"]
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_the_users_own_postgres_variables_break_no_connection(with_database, monkeypatch):
+    settings = (
+        "CHANNELBINDING=require SSLMODE=verify-full SSLNEGOTIATION=direct SSLROOTCERT=system SERVICE=production "
+        "GSSENCMODE=require REQUIREAUTH=scram-sha-256 REQUIREPEER=someone PASSWORD=mine HOSTADDR=127.0.0.2 "
+        "HOST=/nowhere PORT=1 USER=me DATABASE=mine TARGETSESSIONATTRS=standby TZ=Asia/Tokyo"
+    )
+    for setting in settings.split():
+        monkeypatch.setenv(*f"PG{setting}".split("="))
+    app = await with_database("postgres")
+    await sql(app, USERS)
+    await app.restore(await app.snapshot())
+    assert await asyncio.gather(*(app.database.query(CREDITS, {}) for _ in range(3))) == [100] * 3
+    assert await app.database.query("show timezone", {}) == "UTC"
+    assert subprocess.check_output(["printenv", "PGSERVICE"]) == b"production\n"
 
 
 async def test_without_postgres_the_user_is_told_how_to_get_it(with_database, monkeypatch):

@@ -60,6 +60,10 @@ class Database(ABC):
             asyncio.get_running_loop().call_exception_handler({"message": "gate failed", "exception": error})
             return Action.PROCEED
 
+    def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]:
+        """The inherited variables, made fit for this database's clients."""
+        return inherited
+
     def _gate_changed(self) -> None:
         return
 

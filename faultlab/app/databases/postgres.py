@@ -21,13 +21,26 @@ if TYPE_CHECKING:
 _READ_ONLY = f"-c default_transaction_read_only=on -c statement_timeout={QUERY_SECONDS}s"
 # ALTER DATABASE ... SET, as for a search path, is not part of a template or of a plain dump.
 _SETTINGS_OF = "select setrole, setconfig from pg_db_role_setting, pg_database d where setdatabase = d.oid"
+# These describe the user's own server, and {database_url} does not override them.
+_FOR_ANOTHER_SERVER = ("PGSERVICE", "PGSSL", "PGREQUIRE", "PGGSS", "PGMINPROTOCOLVERSION")
+# Set, and not only left out, so that a .env file does not bring them back. A URL's own options still win.
+_CLIENT_DEFAULTS = {
+    # libpq would otherwise pay for a handshake on each connection.
+    "PGSSLMODE": "disable",
+    "PGSSLNEGOTIATION": "postgres",
+    "PGHOSTADDR": "",
+    "PGREQUIREAUTH": "",
+    "PGGSSENCMODE": "disable",
+    "PGCHANNELBINDING": "disable",
+    "PGTARGETSESSIONATTRS": "any",
+}
 
 
 class Postgres(Database):
     can_fault = True
     is_private = True
 
-    def __init__(self, server: Server, port: int) -> None:
+    def __init__(self, server: Server, port: int, folder: Path) -> None:
         self.name = server.new_name("app")
         self.url = f"postgresql://{USER}@{LOOPBACK}:{port}/{self.name}"
         self._server = server
@@ -35,13 +48,18 @@ class Postgres(Database):
         self._readers: list[AsyncConnection[Any]] = []
 
     @classmethod
-    async def open(cls, server: Server, port: int) -> Self:
-        database = cls(server, port)
+    async def open(cls, server: Server, port: int, folder: Path) -> Self:
+        """The app must be able to read `folder`."""
+        database = cls(server, port, folder)
         await server.administer(f"create database {database.name}")
         return database
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return (Action.CUT,) if kind == "committed" else (Action.FAIL, Action.CUT)
+
+    def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]:
+        kept = {name: value for name, value in inherited.items() if not name.startswith(_FOR_ANOTHER_SERVER)}
+        return kept | _CLIENT_DEFAULTS
 
     async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
         import psycopg

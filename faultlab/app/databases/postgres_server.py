@@ -10,8 +10,8 @@ import shutil
 import signal
 import subprocess
 import weakref
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,6 +48,33 @@ _SETTINGS = {
     "autovacuum": "off",
     "timezone": "UTC",
 }
+
+
+class _UsersVariables:
+    """libpq reads the PG variables, and no argument overrides some of them, such as PGSERVICE and PGTZ."""
+
+    def __init__(self) -> None:
+        self._hiders = 0
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """From C libraries only. os.environ keeps them, for an app that starts meanwhile."""
+        self._hiders += 1
+        for name in self._found():
+            os.unsetenv(name)
+        try:
+            yield
+        finally:
+            self._hiders -= 1
+            if not self._hiders:
+                for name in self._found():
+                    os.putenv(name, os.environ[name])
+
+    def _found(self) -> list[str]:
+        return [name for name in os.environ if name.startswith("PG")]
+
+
+_users_variables = _UsersVariables()
 
 
 class Server:
@@ -117,19 +144,21 @@ class Server:
     async def connect(self, database: str, options: str = "") -> "AsyncConnection[Any]":
         import psycopg
 
-        return await psycopg.AsyncConnection.connect(
-            host=str(self._keeper.folder),
-            # Given outright, so that the caller's PG variables cannot lead anywhere else.
-            hostaddr="",
-            port=_PORT,
-            user=USER,
-            dbname=database,
-            options=options,
-            target_session_attrs="any",
-            autocommit=True,
-            # Binds become literals, which fit any column's type, as they do in SQLite.
-            cursor_factory=psycopg.AsyncClientCursor,
-        )
+        with _users_variables.hidden():
+            return await psycopg.AsyncConnection.connect(
+                host=str(self._keeper.folder),
+                port=_PORT,
+                user=USER,
+                dbname=database,
+                options=options,
+                # Given outright, because psycopg looks for these in os.environ.
+                hostaddr="",
+                target_session_attrs="any",
+                connect_timeout=130,
+                autocommit=True,
+                # Binds become literals, which fit any column's type, as they do in SQLite.
+                cursor_factory=psycopg.AsyncClientCursor,
+            )
 
     async def administer(self, *statements: str) -> None:
         async with await self.connect("postgres") as connection:
