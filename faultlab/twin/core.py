@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from faultlab.twin import forms, versions
 from faultlab.twin.catalog import RESOURCES
-from faultlab.twin.errors import StripeError, Unsupported, server_error
+from faultlab.twin.errors import StripeError, Unsupported, server_error, unknown_parameter
 from faultlab.twin.idempotency import Keys
+from faultlab.twin.misnamed import misnamed
 from faultlab.twin.params import Checker, Params
 from faultlab.twin.render import expansions, render, render_event
 from faultlab.twin.resource import Route
@@ -205,6 +206,8 @@ class Twin:
                 raise Unsupported(f"Connect (the {header.title()} header)")
         route, ids = _route(request.method, request.path)
         tree = forms.decode(f"{request.query}&{request.body}")
+        if name := misnamed(route.name, tree):
+            raise unknown_parameter(name)
         params = Checker(route.name, cause.version).check(route.spec, tree)
         key = cause.key if request.headers.get("idempotency-key") else None
         if key and (replayed := self._keys.replay(key, request.path, tree)):

@@ -40,6 +40,10 @@ def missing(param: str) -> StripeError:
     return StripeError(f"Missing required param: {param}.", code="parameter_missing", param=param)
 
 
+def unknown_parameter(param: str) -> StripeError:
+    return StripeError(f"Received unknown parameter: {param}", code="parameter_unknown", param=param)
+
+
 def rate_limited() -> Reply:
     message = "Request rate limit exceeded. Learn more at https://stripe.com/docs/rate-limits."
     body = StripeError(message, code="rate_limit").reply().body

@@ -11,7 +11,8 @@ A specification is a list of names, separated by spaces:
     name<basil      Stripe rejects it from that release on
     name~basil      gone from Stripe's description in that release; what Stripe then does is not known
 
-Whatever a specification leaves out is a gap, never the app's fault. An empty string becomes None.
+What a specification leaves out is a gap, unless misnamed.py finds that Stripe lacks it too. An empty string
+becomes None.
 """
 
 import re
@@ -19,7 +20,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from faultlab.twin import versions
-from faultlab.twin.errors import StripeError, Unsupported, missing
+from faultlab.twin.errors import StripeError, Unsupported, missing, unknown_parameter
 
 Params = dict[str, Any]
 
@@ -81,7 +82,7 @@ class Checker:
             if field.removed_in and self.version >= field.removed_in:
                 if not field.rejected:
                     raise self._gap(name, f" in API version {self.version}")
-                raise StripeError(f"Received unknown parameter: {name}", code="parameter_unknown", param=name)
+                raise unknown_parameter(name)
             if value != "":
                 params[key] = self._array(field, value, name) if field.array else self._one(field, value, name)
             elif field.required:
