@@ -82,8 +82,13 @@ def headline(report: Report) -> str:
     if report.build_failure:
         return "the build failed"
     noun = "new finding" if accepted(report) else "finding"
-    if new(report):
-        return plural(len(new(report)), noun)
+    provisional = sum(not it.reproduced.of for it in new(report))
+    counts = {noun: len(new(report)) - provisional, f"provisional {noun}": provisional}
+    found = " and ".join(plural(count, name) for name, count in counts.items() if count)
+    if report.interrupted:
+        return f"interrupted, with {found}" if found else "interrupted before the app could be judged"
+    if found:
+        return found
     unjudged = f", but {plural(len(report.unknown), 'thing')} could not be judged" if report.unknown else ""
     return f"no {noun}{unjudged}" + ("; with no facts, only the money rules were checked" if report.money_only else "")
 

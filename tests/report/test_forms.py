@@ -1,11 +1,14 @@
 import io
+import re
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 
-from faultlab.engine.results import Unknown
+from faultlab.engine.results import Reproduced, Unknown
 from faultlab.report import html, junit, markdown, terminal
+from faultlab.stories import STORIES
+from graders.scoring import Cell
 from tests.report import samples
 
 
@@ -20,9 +23,16 @@ def suite(report):
     return ElementTree.fromstring(junit.render(report).encode()).find("testsuite")
 
 
+PLAIN = {"build": "passed", "pay": "passed", "complete": "passed"}
+
+
 def outcomes(report):
     cases = suite(report).iter("testcase")
-    return {case.get("name"): case[0].tag if len(case) else "passed" for case in cases}
+    harsh = {"faultlab.harsh": "harsh "}
+    return {
+        harsh.get(case.get("classname"), "") + case.get("name"): case[0].tag if len(case) else "passed"
+        for case in cases
+    }
 
 
 def tokens(report):
@@ -33,11 +43,11 @@ def tokens(report):
 @pytest.mark.parametrize(
     ("sample", "expected"),
     [
-        (samples.passing, {"build": "passed", "duplicate": "passed"}),
-        (samples.failing, {"build": "passed", samples.ID: "failure"}),
-        (samples.unjudged, {"build": "passed", "duplicate": "error"}),
-        (samples.tolerated, {"build": "passed", samples.ID: "skipped", "both-paid-1": "skipped"}),
-        (samples.unbuilt, {"build": "failure"}),
+        (samples.passing, PLAIN | {"duplicate": "passed"}),
+        (samples.failing, PLAIN | {"duplicate": "failure"}),
+        (samples.unjudged, PLAIN | {"duplicate": "error"}),
+        (samples.tolerated, PLAIN | {"duplicate": "skipped", "harsh duplicate": "skipped"}),
+        (samples.unbuilt, {"build": "failure", "complete": "skipped"}),
     ],
 )
 def test_junit_fails_on_what_fails_the_run(sample, expected):
@@ -46,8 +56,48 @@ def test_junit_fails_on_what_fails_the_run(sample, expected):
     assert counted == [len(expected), *map(list(expected.values()).count, ("failure", "error", "skipped"))]
 
 
+def test_junit_keeps_a_cases_name_whatever_its_result():
+    def names(report):
+        return sorted((case.get("classname"), case.get("name")) for case in suite(report).iter("testcase"))
+
+    assert names(samples.failing()) == names(samples.passing()) == names(samples.unjudged())
+    told = samples.finding(faults=[], story="full_refund", axis=STORIES["full_refund"].axis)
+    broken = samples.passing(
+        findings=[told], cells=[Cell(told.axis, "full_refund", "fail", 1)], grid={"full_refund": {"": "fail"}}
+    )
+    assert names(broken) == names(samples.passing(cells=[], grid={"full_refund": {"": "pass"}}))
+    assert outcomes(broken)["full_refund"] == "failure"
+
+
+def test_junit_fails_every_cell_of_one_cause_and_what_only_the_search_found():
+    cells = [*samples.failing().cells, Cell("idempotence", "burst", "fail", 1)]
+    shared = samples.passing(findings=[samples.finding(also=["burst"])], cells=cells)
+    assert outcomes(shared) == PLAIN | {"duplicate": "failure", "burst": "failure"}
+    searched = samples.passing(findings=[samples.finding()], searched=9)
+    assert outcomes(searched) == PLAIN | {"duplicate": "passed", "search": "failure"}
+
+
+def test_junit_has_only_the_attributes_that_jenkins_allows():
+    counts = {"name", "time", "tests", "failures", "errors"}
+    allowed = {"testsuites": counts, "testsuite": {*counts, "skipped"}, "testcase": {"name", "classname"}}
+    allowed |= {"property": {"name", "value"}, "properties": set(), "system-out": set()}
+    for report in (samples.tolerated(), samples.hostile()):
+        for element in ElementTree.fromstring(junit.render(report)).iter():
+            assert element.attrib.keys() <= allowed.get(element.tag, {"message", "type"})
+
+
+@pytest.mark.parametrize("form", [shown, markdown.render, html.render, junit.render])
+def test_an_interrupted_run_shows_its_provisional_finding_and_never_says_that_there_is_none(form):
+    cut = {"interrupted": True, "unknown": [Unknown(what="the rest of the run", why="The run was interrupted.")]}
+    suspected = samples.finding(reproduced=Reproduced(failed=0, of=0), replay="")
+    text = form(samples.failing().model_copy(update=cut | {"findings": [suspected]})).lower()
+    assert re.search("(· |; )provisional", text.replace("\\", "")) and "interrupted" in text
+    text = form(samples.passing(verdict="unknown", **cut))
+    assert "interrupted" in text and "no finding" not in text.lower() and "PASS" not in text
+
+
 def test_junit_does_not_pass_a_build_that_was_not_judged():
-    assert outcomes(samples.passing(scores={"build": None}, cells=[])) == {"build": "error"}
+    assert outcomes(samples.passing(scores={"build": None}, cells=[]))["build"] == "error"
 
 
 @pytest.mark.parametrize("form", [shown, markdown.render])
