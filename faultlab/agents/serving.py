@@ -1,13 +1,16 @@
 """What faultlab's MCP servers share."""
 
+import asyncio
 import functools
 import inspect
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 import anyio
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool
 from mcp.types import ToolAnnotations
@@ -16,6 +19,9 @@ from faultlab.errors import UsageError
 from faultlab.report.words import printable
 
 Function = Callable[..., Awaitable[str]]
+Caller = Context[None, Any]
+
+_TELL_SECONDS = 2
 
 
 def tool(function: Function, *, read_only: bool = False) -> Tool:
@@ -39,6 +45,22 @@ def tool(function: Function, *, read_only: bool = False) -> Tool:
     arguments.model_config["extra"] = "forbid"
     arguments.model_rebuild(force=True)
     return made
+
+
+async def with_progress(caller: Caller, work: Awaitable[str]) -> str:
+    """Says now and then that the call goes on. Claude Code drops one that is silent for 300 seconds."""
+
+    async def tell() -> None:
+        began = time.monotonic()
+        while True:
+            await asyncio.sleep(_TELL_SECONDS)
+            await caller.report_progress(time.monotonic() - began, None, "Still running")
+
+    telling = asyncio.create_task(tell())
+    try:
+        return await work
+    finally:
+        telling.cancel()
 
 
 def server(

@@ -235,3 +235,13 @@ async def test_links_lead_nowhere_that_the_terminal_cannot_go(tmp_path):
     async with in_process(workspace) as tools:
         said = await tools.call("search_docs", query="zebra")
         assert "a real comment" in said and "the solution" not in said
+
+
+async def test_a_long_command_is_not_silent(tmp_path):
+    async def told(progress, total, message):
+        (tmp_path / "heard").touch()
+
+    async with in_process(tmp_path) as tools:
+        arguments = {"command": "until [ -e heard ]; do sleep 0.1; done; echo ended", "timeout_seconds": 60}
+        result = await tools.client.call_tool("terminal", arguments, progress_callback=told)
+    assert "ended" in result.content[0].text

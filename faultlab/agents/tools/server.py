@@ -18,14 +18,16 @@ def build(shell: Shell, twin_url: str, app_port: int | None) -> MCPServer[None]:
     commands, docs = Terminal(shell), Docs(shell)
     chromium = Browser(Gate(twin_url, commands.processes, app_port))
 
-    async def terminal(command: str, timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 50) -> str:
+    async def terminal(
+        caller: serving.Caller, command: str, timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 50
+    ) -> str:
         """Run a bash command, and get its output and exit status. Use it to read and write files too.
 
         Each command starts in the workspace, with no standard input; `cd` and `export` do not carry over. Long output
         is cut in the middle. Start a server in the background, as `COMMAND > /tmp/server.log 2>&1 &`, and it keeps
         running between calls.
         """
-        return await commands.run(command, timeout_seconds)
+        return await serving.with_progress(caller, commands.run(command, timeout_seconds))
 
     async def browser(
         action: Literal["open", "click", "fill", "read"],
