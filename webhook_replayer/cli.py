@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -13,6 +14,8 @@ from webhook_replayer import sending, table
 from webhook_replayer.errors import ReplayError
 from webhook_replayer.reading import read_events
 from webhook_replayer.results import Attempt
+
+_SHORTEST_SECRET = 8
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -54,6 +57,9 @@ def send(
     heading = [table.HEADING]
 
     def show(attempt: Attempt) -> None:
+        if len(secret) >= _SHORTEST_SECRET:
+            # An endpoint's error may quote it.
+            attempt = replace(attempt, text=attempt.text.replace(secret, "[masked:STRIPE_WEBHOOK_SECRET]"))
         print(*heading, table.row(attempt), sep="\n", flush=True)
         heading.clear()
 

@@ -17,8 +17,10 @@ from faultlab.agents.settings import Settings
 from faultlab.engine.fleet.cluster import connect
 from faultlab.engine.options import Selection
 from faultlab.errors import UsageError
-from faultlab.report import words
-from faultlab.report.files import check_writable
+from faultlab.masking import masker_here
+from faultlab.report import terminal, words
+from faultlab.report.files import check_writable, is_stream
+from faultlab.report.masked import masked
 
 SOME_UNSCORED, INTERRUPTED = 3, 130
 _IDENTITY = {"environment", "agent", "model", "run", "sandbox", "only", "settings"}
@@ -48,12 +50,14 @@ def run(settings: Settings) -> int:
     """The exit status. Raises UsageError."""
     agent, file = adapters.choose(settings), settings.file
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         made = asyncio.run(_on_cluster(settings, agent)) if settings.scheduler else list(_here(settings, agent))
     except KeyboardInterrupt:
-        print("Interrupted." + (" The same command goes on from the run that was cut short." if file else ""))
+        _print("Interrupted." + (" The same command goes on from the run that was cut short." if file else ""))
         return INTERRUPTED
-    print(f"Next: faultlab agent report {file}" if file else "Nothing was kept. --json FILE keeps the records.")
+    _print(f"Next: faultlab agent report {file}" if file else "Nothing was kept. --json FILE keeps the records.")
     return SOME_UNSCORED if any(it.status == "unscored" for it in made) else 0
 
 
@@ -115,7 +119,8 @@ def _blank(settings: Settings, agent: adapters.Agent, name: str, number: int) ->
 
 
 def _stored(file: Path | None) -> list[Record]:
-    return records.load(file) if file is not None and file.is_file() and file.stat().st_size else []
+    kept = file is not None and not is_stream(file) and file.is_file() and file.stat().st_size
+    return records.load(file) if file is not None and kept else []
 
 
 def _is_same(one: Record, other: Record) -> bool:
@@ -125,7 +130,7 @@ def _is_same(one: Record, other: Record) -> bool:
 def _cleaned(record: Record) -> Record:
     """Without a sandbox the agent can find a key, and a command may spell one out."""
     text = json.dumps(record.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
-    return Record.model_validate_json(without_keys(text))
+    return masked(Record.model_validate_json(without_keys(text)), masker_here())
 
 
 def _summary(record: Record) -> str:
@@ -142,4 +147,8 @@ def _summary(record: Record) -> str:
 
 
 def _say(record: Record, text: str) -> None:
-    print(words.one_line(f"{record.environment}, run {record.run}: {text}"), flush=True)
+    _print(f"{record.environment}, run {record.run}: {text}")
+
+
+def _print(text: str) -> None:
+    terminal.console().print(words.one_line(masker_here()(text)), soft_wrap=True)

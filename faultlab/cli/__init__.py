@@ -128,12 +128,14 @@ def twin(
 @app.command()
 def mcp(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")] = Path()) -> None:
     """Serve faultlab to a coding agent, as MCP tools over standard input and output."""
+    import asyncio
+
     from faultlab.agents import extra
 
     extra.require("mcp")
-    from faultlab.agents.mcp.server import build
+    from faultlab.agents.mcp.server import serve
 
-    build(folder).run()
+    asyncio.run(serve(folder))
 
 
 @app.command("clear-cache")
@@ -158,7 +160,9 @@ def main() -> None:
     try:
         app(prog_name="faultlab")
     except UsageError as error:
+        from faultlab.masking import masker_here
         from faultlab.report.words import printable
 
-        print(f"faultlab: {printable(str(error))}", file=sys.stderr)
+        message = masker_here(message=str(error))(str(error))
+        print(f"faultlab: {printable(message)}", file=sys.stderr)
         sys.exit(2)

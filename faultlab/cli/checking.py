@@ -14,6 +14,7 @@ from faultlab.cli.reporting import INTERRUPTED
 from faultlab.engine.options import default_jobs
 from faultlab.environments import SOLUTION, STARTER
 from faultlab.errors import UsageError
+from faultlab.masking import masker_here
 from faultlab.report.words import plural, printable
 
 _UNDECLARED: dict[Match, str] = {"same axis": "Otherwise, on the declared axis", "other axis": "On another axis"}
@@ -31,6 +32,7 @@ def check(names: list[str], only: list[str], jobs: int | None, *, again: bool) -
     done, passed = list(kept), {(it.environment, it.variant) for it in kept}
     try:
         for measured in _measure_all([app for app in apps if app not in passed], jobs or default_jobs()):
+            measured.detail = masker_here()(measured.detail)
             journal.keep(measured)
             _show(measured)
             done.append(measured)

@@ -1,18 +1,24 @@
 """`faultlab report`, and the forms and exit statuses that it shares with `faultlab run`."""
 
+import errno
 import os
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
+from faultlab.cli import signals
 from faultlab.engine.results import Report
 from faultlab.errors import UsageError
-from faultlab.report import files, html, junit, markdown, store, terminal
+from faultlab.masking import masker_here
+from faultlab.report import files, forms, html, junit, markdown, store, terminal
+from faultlab.report.masked import masked
 
 Outputs = Mapping[str, Path | None]
 """The file for each form, by the name of its flag."""
 
 EXIT = {"pass": 0, "fail": 1, "unknown": 3}
 INTERRUPTED = 130
+NOT_WRITTEN = 2
 _FORMS: dict[str, Callable[[Report], str]] = {
     "json": store.to_json,
     "junit": junit.render,
@@ -23,10 +29,10 @@ _FORMS: dict[str, Callable[[Report], str]] = {
 
 def report_again(path: Path, outputs: Outputs) -> int:
     report = store.load_report(path)
+    # It may have been stored before its secrets were known.
+    report = masked(report, masker_here(Path(report.manifest).parent))
     check(outputs, {"json": path / store.REPORT_NAME if path.is_dir() else path})
-    write(report, outputs)
-    terminal.show(terminal.console(), report)
-    return exit_status(report)
+    return deliver(report, outputs, None, [])
 
 
 def check(outputs: Outputs, stored: Mapping[str, Path]) -> None:
@@ -34,17 +40,29 @@ def check(outputs: Outputs, stored: Mapping[str, Path]) -> None:
     taken = {os.path.realpath(file): form for form, file in stored.items()}
     for form, file in outputs.items():
         if file is not None:
-            files.check_writable(file)
             other = taken.setdefault(os.path.realpath(file), form)
-            if other != form and not file.is_char_device():
+            if other != form and not (file.is_char_device() or files.descriptor_of(file)):
                 raise UsageError(f"--{form} {file}: that file holds the {other} report. Choose another name.")
+            forms.check(form, file)
 
 
-def write(report: Report, outputs: Outputs) -> None:
-    for form, file in outputs.items():
-        if file is not None:
-            files.write(file, _FORMS[form](report))
+def deliver(report: Report, outputs: Outputs, folder: Path | None, problems: list[str]) -> int:
+    """Writes every form that can be written, shows the result whatever happened, and gives the exit status."""
+    asked = {form: file for form, file in outputs.items() if file is not None}
+    for form, file in sorted(asked.items(), key=lambda it: it[1].is_fifo()):
+        text = _FORMS[form](report)
+        try:
+            # A pipe may have no reader, so that wait must be one that Ctrl-C can end.
+            with files.explained(file), signals.handled(_give_up) if file.is_fifo() else nullcontext():
+                forms.write(form, file, text)
+        except UsageError as error:
+            problems = [*problems, str(error)]
+    taken = any(files.descriptor_of(file) == 1 and os.path.realpath(file) != os.devnull for file in asked.values())
+    terminal.show(terminal.console(stderr=taken), report, folder)
+    terminal.complain(problems)
+    status = INTERRUPTED if report.interrupted else EXIT[report.verdict]
+    return status or (NOT_WRITTEN if problems else 0)
 
 
-def exit_status(report: Report) -> int:
-    return INTERRUPTED if report.interrupted else EXIT[report.verdict]
+def _give_up() -> None:
+    raise OSError(errno.ECANCELED, "interrupted while waiting for its reader")

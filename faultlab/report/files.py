@@ -1,9 +1,10 @@
 """Writes the files that a user asks for."""
 
+import errno
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,32 +13,54 @@ from faultlab.errors import UsageError
 T = TypeVar("T")
 
 
+class DiskFull(UsageError):
+    """No reason to refuse a run, since its result can still be shown."""
+
+
 def write(path: Path, text: str) -> None:
     """Whole or not at all."""
-    content = text.encode(errors="replace")
-    with _explained(path):
-        if _is_stream(path):
-            path.write_bytes(content)
-            return
-        with _draft(path) as draft:
-            draft.write_bytes(content)
-            draft.replace(os.path.realpath(path))
+    if is_stream(path):
+        append(path, text)
+        return
+    with explained(path), _draft(path) as draft:
+        draft.write_bytes(text.encode(errors="replace"))
+        draft.replace(os.path.realpath(path))
+
+
+def append(path: Path, text: str) -> None:
+    own = descriptor_of(path)
+    with explained(path), open(path, "ab") if own is None else open(own, "wb", closefd=False) as opened:
+        opened.write(text.encode(errors="replace"))
 
 
 def check_writable(path: Path) -> None:
     """Before the run, so that its result is not lost at the end."""
-    with _explained(path):
+    if descriptor_of(path) is not None:
+        return
+    with suppress(DiskFull), explained(path):
         if path.is_dir():
             raise UsageError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if path.is_socket() or path.is_block_device():
+            raise UsageError(f"Cannot write {path}: it is not a file. Choose another place.")
         if path.exists() and not os.access(path, os.W_OK):
             raise UsageError(f"Cannot write {path}: permission denied. Choose another place.")
-        if not _is_stream(path):
+        if not is_stream(path):
             with _draft(path) as draft:
                 draft.touch()
 
 
-def _is_stream(path: Path) -> bool:
-    return path.is_fifo() or path.is_char_device()
+def descriptor_of(path: Path) -> int | None:
+    """1 or 2, if this is where standard output or standard error goes."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def is_stream(path: Path) -> bool:
+    with explained(path):
+        return path.is_fifo() or path.is_char_device() or descriptor_of(path) is not None
 
 
 @contextmanager
@@ -54,11 +77,13 @@ def _draft(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path, mend: str = "Choose another place.") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFull(f"Cannot write {path}: {error.strerror}. Make room, or choose another place.") from None
+        raise UsageError(f"Cannot write {path}: {error.strerror}. {mend}") from None
 
 
 def read_stored(file: Path, validate: Callable[[object], T], what: str, *, newest: int, limit: int) -> T:

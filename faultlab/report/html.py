@@ -13,7 +13,6 @@ from faultlab.report import sequence, words
 from graders.history import Delivered, entries
 from graders.scoring import AXES
 
-MARK = '<meta name="generator" content="faultlab">'
 _MOST_PAYLOADS = 40
 
 

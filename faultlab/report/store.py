@@ -5,8 +5,9 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -18,8 +19,10 @@ from faultlab.engine.footprint import Footprint
 from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Report
 from faultlab.errors import UsageError
-from faultlab.report import html
-from faultlab.report.files import check_writable, read_stored, write
+from faultlab.masking import Masker, masker_here
+from faultlab.report import html, recognising
+from faultlab.report.files import check_writable, explained, read_stored, write
+from faultlab.report.recognising import MAX_STORED
 from faultlab.stories import Step
 
 FORMAT = 1
@@ -27,7 +30,7 @@ REPORT_NAME = "report.json"
 PAGE_NAME = "report.html"
 TWIN_NAME = "twin.json"
 FINDINGS_NAME = "findings"
-MAX_STORED = 256 * 1024 * 1024
+_OURS = {REPORT_NAME: recognising.is_report, PAGE_NAME: recognising.is_report, TWIN_NAME: recognising.is_twin}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,6 +44,7 @@ class SavedFinding(BaseModel):
     manifest_was: str
     """Where it was, for a finding that has moved alone."""
     env: dict[str, str] = {}
+    """With a token in place of each secret."""
     docker: bool = False
     steps: list[Step]
     faults: list[dict[str, Any]]
@@ -49,6 +53,17 @@ class SavedFinding(BaseModel):
         beside = Path(os.path.normpath(file.resolve().parent / self.manifest))
         return beside if beside.exists() else Path(self.manifest_was)
 
+    def variables(self, file: Path, given: Mapping[str, str], how: str) -> dict[str, str]:
+        """For a replay. `how` shows how to give a value, with {} for its name. Raises UsageError."""
+        masker = masker_here(self.manifest_path(file).parent)
+        restored = {name: masker.restore(value) for name, value in self.env.items() if name not in given}
+        if lost := [name for name, value in restored.items() if value is None]:
+            raise UsageError(
+                f"The run was given a secret in {', '.join(lost)}, which was not saved and is not among your "
+                f"variables. Give it again: {' '.join(map(how.format, lost))}"
+            )
+        return {name: value or "" for name, value in restored.items()} | dict(given)
+
 
 class SavedTwin(BaseModel):
     format: Literal[1] = 1
@@ -56,29 +71,42 @@ class SavedTwin(BaseModel):
 
 
 def new_folder(app_folder: Path) -> Path:
-    try:
-        runs = app_folder / ".faultlab"
+    runs = app_folder / ".faultlab"
+    with explained(runs, "Give --out DIR."):
         runs.mkdir(exist_ok=True)
-        (runs / ".gitignore").write_text("*\n")
+        write(runs / ".gitignore", "*\n")
         return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
-    except OSError as error:
-        raise UsageError(f"Cannot write in {app_folder}: {error.strerror}. Give --out DIR.") from None
 
 
 def check_folder(folder: Path) -> None:
     """A run may replace an earlier run's files, and nobody else's."""
-    for name, mark in ((REPORT_NAME, '"verdict"'), (PAGE_NAME, html.MARK), (TWIN_NAME, '"footprints"')):
+    for name in _OURS:
         check_writable(folder / name)
-        with suppress(OSError), (folder / name).open("rb") as file:
-            if (start := file.read(512)) and mark.encode() not in start:
-                raise UsageError(f"{folder / name} is not faultlab's. Move it, or give another --out.")
+        _require_ours(folder / name)
     if (folder / FINDINGS_NAME).is_file():
         raise UsageError(f"{folder / FINDINGS_NAME} is not faultlab's. Move it, or give another --out.")
 
 
-def save(report: Report, folder: Path, env: dict[str, str], *, docker: bool = False) -> None:
-    """Also sets each finding's `replay` to its file."""
-    manifest = Path(report.manifest).resolve()
+def _require_ours(file: Path) -> None:
+    refusal = f"{file} is not faultlab's. Move it, or give another --out."
+    recognising.require(_OURS.get(file.name, recognising.is_finding), file, refusal)
+
+
+def save(
+    report: Report, folder: Path, env: dict[str, str], *, docker: bool = False, masker: Masker | None = None
+) -> list[str]:
+    """Writes what it can of a masked report, and says why not the rest. Sets each saved finding's `replay`."""
+    manifest, problems = Path(report.manifest).resolve(), []
+
+    def keep(file: Path, render: Callable[[], str]) -> bool:
+        try:
+            _require_ours(file)
+            write(file, render())
+        except UsageError as error:
+            problems.append(str(error))
+            return False
+        return True
+
     for finding in report.findings:
         file = folder.resolve() / FINDINGS_NAME / f"{finding.id}.json"
         saved = SavedFinding(
@@ -86,18 +114,18 @@ def save(report: Report, folder: Path, env: dict[str, str], *, docker: bool = Fa
             title=finding.title,
             manifest=os.path.relpath(manifest, file.parent),
             manifest_was=str(manifest),
-            env=env,
+            env={name: masker(value) if masker else value for name, value in env.items()},
             docker=docker,
             steps=[Step(**step) for step in finding.steps],
             faults=finding.faults,
         )
-        write(file, to_json(saved))
-        finding.replay = str(file)
-    write(folder / REPORT_NAME, to_json(report))
-    _remove_stale(folder / FINDINGS_NAME, {finding.id for finding in report.findings})
-    write(folder / PAGE_NAME, html.render(report))
+        finding.replay = str(file) if keep(file, partial(to_json, saved)) else ""
+    if keep(folder / REPORT_NAME, lambda: to_json(report)):
+        _remove_stale(folder / FINDINGS_NAME, {finding.id for finding in report.findings})
+    keep(folder / PAGE_NAME, lambda: html.render(report))
     if report.footprints or (folder / TWIN_NAME).exists():
-        write(folder / TWIN_NAME, json.dumps(SavedTwin(footprints=report.footprints).model_dump()) + "\n")
+        keep(folder / TWIN_NAME, lambda: json.dumps(SavedTwin(footprints=report.footprints).model_dump()) + "\n")
+    return problems
 
 
 def _remove_stale(findings: Path, current: set[str]) -> None:

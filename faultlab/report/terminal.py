@@ -1,8 +1,11 @@
 """The report, and a run's progress, in the terminal."""
 
+import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import IO, Any, Self, cast
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -21,14 +24,40 @@ from faultlab.engine.results import (
     Suspected,
     TrialEnded,
 )
+from faultlab.masking import Masker
 from faultlab.report import words
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "unknown": "bold yellow"}
 _MOST_WARNINGS = 8
 
 
+class _Expendable:
+    """A stream whose reader may go away. The run goes on, saves its result, and exits with its own status."""
+
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        self._try(lambda: self._stream.write(text))
+
+    def flush(self) -> None:
+        self._try(self._stream.flush)
+
+    def _try(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except OSError:
+            # Python flushes again as it exits, and would then exit with 120.
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    stream = sys.stderr if stderr else sys.stdout
+    made = Console(file=stream and cast(IO[str], _Expendable(stream)), highlight=False, markup=False, emoji=False)
     if not made.is_terminal:
         made.width = max(made.width, 110)
     return made
@@ -45,8 +74,8 @@ def _line(text: str, style: str = "") -> Text:
 class LiveProgress:
     """A bar on a terminal, and a line for each phase elsewhere."""
 
-    def __init__(self, out: Console) -> None:
-        self._out = out
+    def __init__(self, out: Console, masker: Masker) -> None:
+        self._out, self._mask = out, masker
         columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         self._bar = Progress(*columns, console=out, transient=True, refresh_per_second=4)
 
@@ -70,9 +99,9 @@ class LiveProgress:
             case TrialEnded():
                 self._bar.advance(self._bar.task_ids[-1])
             case Suspected():
-                self._out.print(_line(f"Provisional: {event.title}", "yellow"), soft_wrap=True)
+                self._out.print(_line(f"Provisional: {self._mask(event.title)}", "yellow"), soft_wrap=True)
             case Remarked():
-                self._out.print(_text(event.text, "yellow"), soft_wrap=True)
+                self._out.print(_text(self._mask(event.text), "yellow"), soft_wrap=True)
 
 
 def show(out: Console, report: Report, folder: Path | None = None) -> None:
@@ -103,6 +132,11 @@ def show(out: Console, report: Report, folder: Path | None = None) -> None:
     out.print(_text(report.verdict.upper(), _STYLES[report.verdict]) + summary, soft_wrap=True)
 
 
+def complain(problems: list[str]) -> None:
+    for problem in dict.fromkeys(problems):
+        console(stderr=True).print(_text(f"faultlab: {problem}"), soft_wrap=True)
+
+
 def _scorecard(out: Console, report: Report) -> None:
     table = Table.grid(padding=(0, 2))
     for axis, value in report.scores.items():
@@ -128,12 +162,12 @@ def _quoted(out: Console, text: str, style: str = "") -> None:
         out.print(Text(f"  | {line}".rstrip() if place else line, style), soft_wrap=True)
 
 
-def show_finding(out: Console, finding: Finding) -> None:
+def show_finding(out: Console, finding: Finding, *, replayed: bool = False) -> None:
     harsh = finding.tier == "harsh"
     out.print()
     title = f"Harsh, not scored: {finding.title}" if harsh else finding.title
     _wrapped(out, _line(title, "bold" if harsh else "bold red"))
-    repeats = f" · {words.reproduced_text(finding)}" if finding.replay else ""
+    repeats = "" if replayed else f" · {words.reproduced_text(finding)}"
     out.print(_line(f"{finding.axis} · story {finding.story}{repeats} · {finding.id}", "dim"), soft_wrap=True)
     _timeline(out, finding.timeline)
     table = Table.grid(padding=(0, 2))

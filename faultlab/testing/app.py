@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from faultlab import manifest as manifests
+from faultlab import masking
 from faultlab.engine import baseline, timeline
 from faultlab.engine.describing import title
 from faultlab.engine.lab import Lab
@@ -53,24 +54,30 @@ class App:
     _lab: Lab
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, env: Mapping[str, str] | None = None) -> None:
+        # pytest would print this frame's arguments, and `env` may hold secrets.
+        __tracebackhide__ = True
         self._background = Background()
         try:
-            self._background.run(self._open(manifests.load(Path(path), env or {})))
+            manifest, self._mask = masking.load(Path(path), env or {})
+            with self._mask.errors():
+                problem = self._mask(self._background.run(self._open(manifest)))
+            if problem:
+                raise AssertionError(problem)
         except BaseException as error:
             self.close()
             if isinstance(error, UsageError):
                 raise ValueError(str(error)) from None
             raise
 
-    async def _open(self, manifest: manifests.Manifest) -> None:
+    async def _open(self, manifest: manifests.Manifest) -> str:
+        """Says why the build did not pass."""
         plain = Selection(manifest).plain
         self._pool = Pool(self._background.cleanup, manifest, None, lambda _: None)
         self._lab = await self._pool.open_lab()
         build = await baseline.build(self._pool, self._lab, plain)
         if failure := build.failure:
-            raise AssertionError(f"The build failed. {failure.message} {failure.advice}\n{failure.output}")
-        if not build.passed:
-            raise AssertionError("Unknown: " + " ".join(it.why for it in build.unknown))
+            return f"The build failed. {failure.message} {failure.advice}\n{self._mask(failure.output)}"
+        return "" if build.passed else "Unknown: " + " ".join(it.why for it in build.unknown)
 
     def check(self, *story: str, faults: Iterable[str | Fault] = (), rules: Iterable[Rule] = ()) -> Result:
         """Play the story with no fault, then with each fault alone at each of its points.
@@ -88,7 +95,7 @@ class App:
             name = getattr(rule, "__name__", "")
             named[f"the rule {name if name.isidentifier() and f'the rule {name}' not in named else number}"] = rule
         problem, result = self._background.run(self._check(Plan(_steps(story)), wanted, named))
-        if problem:
+        if problem := self._mask(problem):
             raise AssertionError(problem)
         return result
 

@@ -1,18 +1,20 @@
 """A manifest as pytest tests: the build, and one for each axis."""
 
 import asyncio
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 import pytest
 
-from faultlab import manifest as manifests
+from faultlab import masking
 from faultlab.engine.options import Options
 from faultlab.engine.results import Line, Report
 from faultlab.engine.run import Run
 from faultlab.errors import UsageError
 from faultlab.report import store, words
+from faultlab.report.masked import masked
 from graders.scoring import AXES
 
 # The run's word for a selection with no cell. Here that only skips the chosen axes.
@@ -22,7 +24,7 @@ _NOTHING_APPLIES = "everything but the build"
 class ManifestFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            self.manifest = manifests.load(self.path)
+            self.manifest, self.masker = masking.load(self.path, {})
         except UsageError as error:
             raise self.CollectError(str(error)) from None
         for name in ("build", *AXES):
@@ -39,9 +41,22 @@ class ManifestFile(pytest.File):
         # The build needs no fault, and the shortest sweep is that of a single one.
         only = () if len(axes) == len(AXES) else axes or ("no_return",)
         run = Run(self.manifest, Options(only=only), lambda _: None)
-        asyncio.run(run.execute())
-        report = run.report()
-        store.save(report, store.new_folder(self.manifest.folder), {})
+        try:
+            with self.masker.errors():
+                asyncio.run(run.execute())
+        except KeyboardInterrupt:
+            self._keep(run.report())
+            raise
+        return self._keep(run.report())
+
+    def _keep(self, report: Report) -> Report:
+        report = masked(report, self.masker)
+        try:
+            unwritten = store.save(report, store.new_folder(self.manifest.folder), {})
+        except UsageError as error:
+            unwritten = [str(error)]
+        for problem in unwritten:
+            warnings.warn(problem, stacklevel=1)
         return report
 
 

@@ -145,3 +145,30 @@ async def test_a_draft_a_failed_build_and_bad_input(tmp_path):
 def test_a_missing_folder_is_bad_usage(tmp_path):
     done = subprocess.run([*COMMAND, "mcp", tmp_path / "missing"], capture_output=True, text=True, input="")
     assert (done.returncode, done.stdout) == (2, "") and "no such folder" in done.stderr
+
+
+async def test_a_wait_is_bounded_only_for_a_client_that_cannot_be_told_of_progress(tmp_path):
+    serve = "from faultlab.agents.mcp import server; server._LONGEST_SILENCE = 0; server.build(server.Path()).run()"
+    witness(tmp_path / "shop", ("[app]\n", "[app]\nbuild = 'sleep 600'\n"))
+    heard = []
+
+    async def told(progress, total, message):
+        heard.append(message)
+
+    async with connect("-c", serve, cwd=tmp_path / "shop") as tools:
+        async with asyncio.timeout(60):
+            silent = await tools.client.call_tool("run", {"wait_seconds": 3600})
+        await tools.client.call_tool("wait", {"wait_seconds": 1.5}, progress_callback=told)
+    assert silent.content[0].text.startswith("STILL RUNNING") and heard
+
+
+async def test_a_server_that_is_ended_by_a_signal_keeps_its_run(tmp_path):
+    folder, env = witness(tmp_path / "shop", ("[app]\n", "[app]\nbuild = 'sleep 600'\n"))
+    async with serving(folder, env) as tools:
+        await tools.call("run", wait_seconds=0.5)
+        children = (it for it in psutil.Process().children() if it.status() != psutil.STATUS_ZOMBIE)
+        [server] = [it for it in children if it.cmdline()[-2:] == ["faultlab", "mcp"]]
+        server.terminate()
+        async with asyncio.timeout(60):
+            while not list(folder.glob(".faultlab/*/report.json")):
+                await asyncio.sleep(0.05)

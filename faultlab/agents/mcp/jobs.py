@@ -7,6 +7,7 @@ from typing import Any
 
 from faultlab.engine.results import PhaseBegan, RunEvent, Suspected, TrialEnded
 from faultlab.errors import UsageError
+from faultlab.masking import Masker
 from faultlab.report.words import clip, one_line
 
 Tell = Callable[[float, str], Awaitable[None]]
@@ -17,7 +18,8 @@ _CANCELLED = "Cancelled, with no result."
 
 
 class Progress:
-    def __init__(self, phase: str) -> None:
+    def __init__(self, phase: str, masker: Masker) -> None:
+        self._mask = masker
         self._phase, self._done = PhaseBegan(phase), 0
         self._began = time.monotonic()
         self.suspects: list[str] = []
@@ -29,7 +31,7 @@ class Progress:
             case TrialEnded():
                 self._done += 1
             case Suspected():
-                self.suspects.append(clip(one_line(event.title), 200))
+                self.suspects.append(clip(one_line(self._mask(event.title)), 200))
 
     @property
     def seconds(self) -> float:

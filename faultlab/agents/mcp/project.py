@@ -3,9 +3,11 @@
 import asyncio
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from faultlab import manifest as manifests
+from faultlab import masking
 from faultlab.agents.mcp import replies
 from faultlab.agents.mcp.jobs import Jobs, Progress
 from faultlab.app import build_image
@@ -19,6 +21,10 @@ from faultlab.errors import UsageError
 from faultlab.manifest import Manifest
 from faultlab.manifest.advice import did_you_mean
 from faultlab.report import store
+from faultlab.report.files import DiskFull
+from faultlab.report.masked import masked
+
+T = TypeVar("T")
 
 
 class Project:
@@ -35,20 +41,28 @@ class Project:
 
     def start_run(self, app: str, options: Options, env: dict[str, str]) -> None:
         self.jobs.require_idle()
-        manifest, progress = manifests.load(self.path(app), env), Progress("Building")
+        manifest, masker = masking.load(self.path(app), env)
+        progress = Progress("Building", masker)
         try:
             run = Run(manifest, options, progress)
         except UsageError as error:
             raise UsageError(str(error).removeprefix("--")) from None
         self._app = manifest.folder
-        self.jobs.start(_run(run, store.new_folder(manifest.folder), env), progress)
+        folder = None
+        with suppress(DiskFull):
+            folder = store.new_folder(manifest.folder)
+        self.jobs.start(_run(run, folder, env, masker), progress)
 
-    def start_replay(self, id: str, run: str) -> None:
+    def start_replay(self, id: str, run: str, env: dict[str, str]) -> None:
         self.jobs.require_idle()
         file = self.holding(id, run) / store.FINDINGS_NAME / f"{id}.json"
         saved, plan = store.load_finding(file)
-        manifest = manifests.load(saved.manifest_path(file), saved.env)
-        self.jobs.start(_replay(manifest, plan, saved.docker), Progress("Replaying"))
+        manifest, masker = masking.load(saved.manifest_path(file), saved.variables(file, env, "{} under `env`"))
+        self.jobs.start(_replay(manifest, plan, saved.docker, masker), Progress("Replaying", masker))
+
+    def masked(self, stored: T) -> T:
+        """A run may have been stored before its secrets were known."""
+        return masked(stored, masking.masker_here(self._app))
 
     def runs(self, run: str) -> list[Path]:
         """The folder that is named, or else all of the app's, newest first."""
@@ -74,19 +88,21 @@ class Project:
         folder = self.holding(id, run)
         for finding in store.load_report(folder).findings:
             if finding.id == id:
-                return finding, folder
+                return self.masked(finding), folder
         raise UsageError(f"The report in {folder} does not hold {id}. Call `run` again.")
 
 
-async def _run(run: Run, folder: Path, env: dict[str, str]) -> str:
+async def _run(run: Run, folder: Path | None, env: dict[str, str], masker: masking.Masker) -> str:
     # As after Ctrl-C, a cancelled run keeps what it had.
-    with suppress(asyncio.CancelledError):
+    with suppress(asyncio.CancelledError), masker.errors():
         await run.execute()
-    report = run.report()
-    store.save(report, folder, env)
-    return replies.of_run(report, folder)
+    report = masked(run.report(), masker)
+    problems = store.save(report, folder, env, masker=masker) if folder else ["The disk is full."]
+    return replies.of_run(report, folder, problems)
 
 
-async def _replay(manifest: Manifest, plan: Plan, docker: bool) -> str:
-    result = await replay(manifest, plan, await asyncio.to_thread(build_image, manifest) if docker else None)
-    return replies.of_replay(result, describe(result.failure, manifest, harsh=False) if result.failure else None)
+async def _replay(manifest: Manifest, plan: Plan, docker: bool, masker: masking.Masker) -> str:
+    with masker.errors():
+        result = await replay(manifest, plan, await asyncio.to_thread(build_image, manifest) if docker else None)
+    finding = describe(result.failure, manifest, harsh=False) if result.failure else None
+    return replies.of_replay(masked(replace(result, failure=None), masker), masked(finding, masker))

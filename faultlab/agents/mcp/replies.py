@@ -49,7 +49,7 @@ def _titles(findings: list[Finding]) -> list[str]:
     return [f"{it.id} ({it.axis}{'' if it.reproduced.of else ', provisional'}): {it.title}" for it in findings]
 
 
-def of_run(report: Report, folder: Path) -> str:
+def of_run(report: Report, folder: Path | None, unwritten: Sequence[str] = ()) -> str:
     verdict = "CANCELLED" if report.interrupted else report.verdict.upper()
     scores = (f"{axis} {words.score_text(it)}: {words.axis_text(report, axis)}" for axis, it in report.scores.items())
     return _join(
@@ -64,7 +64,8 @@ def of_run(report: Report, folder: Path) -> str:
             _list("Notes", words.notes(report)),
             report.suggestion and f"Facts to paste into the manifest:\n{shorten(report.suggestion.strip(), 1500)}",
             "Call `finding` with an id, mend the app, and then call `replay`." if words.new(report) else "",
-            f"Run folder: {folder}",
+            _list("Not stored", unwritten),
+            f"Run folder: {folder}" if folder else "",
         ]
     )
 

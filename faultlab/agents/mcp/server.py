@@ -1,21 +1,24 @@
 """The tools as a model sees them."""
 
+import asyncio
+import signal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from mcp.server import MCPServer
-from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.tools import Tool
 from pydantic import Field
 
 from faultlab.agents import serving
 from faultlab.agents.mcp import looking, replies
 from faultlab.agents.mcp.project import Project
+from faultlab.agents.serving import Caller
 from faultlab.engine.options import Options
 from faultlab.errors import UsageError
 from faultlab.faults import FAULTS
 from faultlab.manifest import FILE_NAME
 from faultlab.manifest.advice import did_you_mean
+from faultlab.masking import masker_here
 from faultlab.report import store
 from faultlab.scaffold import write_manifest
 from faultlab.stories import STORIES
@@ -28,6 +31,8 @@ _INSTRUCTIONS = (
 )
 # Below the 60 seconds after which some clients give up on a call.
 _WAIT = 45
+# Claude Code drops a call that is silent for 300 seconds, and only a client that asks can be told of progress.
+_LONGEST_SILENCE = 240
 _ONLY = (
     "Narrows the run. Names of one sort add up; a story with a fault or an axis narrows both. "
     f"Axes: {' '.join(AXES)}. Stories: {' '.join(STORIES)}. Faults: {' '.join(FAULTS)}."
@@ -37,19 +42,37 @@ App = Annotated[str, Field(description="The app's folder, if it is not the serve
 Id = Annotated[str, Field(description="A finding's id, as `run` gave it.")]
 RunFolder = Annotated[str, Field(description="A run's folder. Default: the latest that applies.")]
 Wait = Annotated[float, Field(ge=0, le=3600, description="How long this call waits. Keep it below your own timeout.")]
-Caller = Context[None, Any]
 
 
 def build(root: Path) -> MCPServer[None]:
-    project = Project(root)
+    return _server(Project(root))
+
+
+def _server(project: Project) -> MCPServer[None]:
     return serving.server("faultlab", _INSTRUCTIONS, [*_acting(project), *_reading(project)], project.jobs.close)
+
+
+async def serve(root: Path) -> None:
+    """Over standard input and output. A client may end it with a signal, and a run then keeps what it had."""
+    project, loop, ending = Project(root), asyncio.get_running_loop(), list[asyncio.Task[None]]()
+
+    async def end(number: int) -> None:
+        await project.jobs.close()
+        # The SDK reads standard input in a thread, which nothing else can stop.
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, lambda it: ending.append(loop.create_task(end(it))), number)
+    await _server(project).run_stdio_async()
 
 
 def _acting(project: Project) -> list[Tool]:
     async def init(app: App = "") -> str:
         """Draft faultlab.toml from the app's source. Check the lines marked "guess". It never overwrites one."""
         told = write_manifest(project.path(app))
-        return f"{told}\n\n{serving.shorten((project.path(app) / FILE_NAME).read_text('utf-8'), 8000)}"
+        mask, draft = masker_here(project.path(app)), (project.path(app) / FILE_NAME).read_text("utf-8")
+        return f"{mask(told)}\n\n{serving.shorten(mask(draft), 8000)}"
 
     async def run(
         caller: Caller,
@@ -68,13 +91,23 @@ def _acting(project: Project) -> list[Tool]:
         project.start_run(app, Options(only=only, search=search_seconds, harsh=harsh), env or {})
         return await wait(caller, wait_seconds)
 
-    async def replay(caller: Caller, id: Id, run: RunFolder = "", wait_seconds: Wait = _WAIT) -> str:
+    async def replay(
+        caller: Caller,
+        id: Id,
+        run: RunFolder = "",
+        env: Annotated[
+            dict[str, str] | None, Field(description="Overrides the run's `env`, or gives a secret again.")
+        ] = None,
+        wait_seconds: Wait = _WAIT,
+    ) -> str:
         """Try one finding again on the app as it is now, to see whether it is mended."""
-        project.start_replay(id, run)
+        project.start_replay(id, run, env or {})
         return await wait(caller, wait_seconds)
 
     async def wait(caller: Caller, wait_seconds: Wait = _WAIT) -> str:
         """Wait for the run or replay that is going, and get its result. If it has ended, get that result again."""
+        if (caller.request_context.meta or {}).get("progress_token") is None:
+            wait_seconds = min(wait_seconds, _LONGEST_SILENCE)
         return await project.jobs.wait(wait_seconds, lambda seconds, text: caller.report_progress(seconds, None, text))
 
     async def cancel() -> str:
@@ -107,7 +140,7 @@ def _reading(project: Project) -> list[Tool]:
         if name not in stored:
             raise UsageError(f"The run in {folder} has no trial for {name!r}. {did_you_mean(name, stored)}")
         if id:
-            return looking.whole(stored[name], id)
-        return f"{name}, in {folder}\n\n{looking.overview(stored[name], kind, offset)}"
+            return looking.whole(project.masked(stored[name]), id)
+        return f"{name}, in {folder}\n\n{looking.overview(project.masked(stored[name]), kind, offset)}"
 
     return [serving.tool(it, read_only=True) for it in (finding, twin)]

@@ -1,0 +1,81 @@
+"""Where the user's variables are: the environment, `.env` files, the manifest and `--env`."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from faultlab import manifest as manifests
+from faultlab.errors import UsageError
+from faultlab.masking.masker import Masker
+
+Variables = Iterator[tuple[str, str]]
+
+_MOST_BYTES = 1024 * 1024
+_PLACEHOLDER = re.compile(r"(?<!\{)\{[\w:.-]+\}(?!\})")
+
+
+def masker_here(folder: Path | None = None, env: Mapping[str, str] | None = None, *, message: str = "") -> Masker:
+    """With no manifest at hand. An error's `message` may quote a secret that is nowhere else."""
+    return Masker([*_inherited(folder), *_templates(env or {}), ("input", message)])
+
+
+def masker_for(manifest: manifests.Manifest) -> Masker:
+    signing = {"webhook.secret": manifest.webhook.secret} if manifest.webhook and manifest.webhook.secret else {}
+    # The user's own come first, so that a token names a variable from which a replay can get the value back.
+    return Masker([*_inherited(manifest.folder), *_templates({**manifest.app.env, **signing})])
+
+
+def load(path: Path, env: Mapping[str, str]) -> tuple[manifests.Manifest, Masker]:
+    """A manifest and its masker. Raises UsageError, masked."""
+    try:
+        manifest = manifests.load(path, env)
+    except UsageError as error:
+        folder = path if os.path.isdir(path) else path.parent
+        raise UsageError(masker_here(folder, env, message=str(error))(str(error))) from None
+    return manifest, masker_for(manifest)
+
+
+def _inherited(folder: Path | None) -> Variables:
+    yield from sorted(os.environ.items())
+    for file in _dotenv_files(Path(os.path.realpath(folder))) if folder else ():
+        with suppress(OSError), file.open("rb") as opened:
+            # Every binding, since libraries differ on which of two with one name wins.
+            for binding in parse_stream(io.StringIO(_decoded(opened.read(_MOST_BYTES)), newline=None)):
+                if binding.key and binding.value:
+                    # Node's dotenv also takes backticks as quotes.
+                    yield binding.key, re.sub(r"^`(.*)`$", r"\1", binding.value)
+                elif binding.error and "=" in binding.original.string:
+                    name, _, value = binding.original.string.partition("=")
+                    yield name.strip().removeprefix("export "), value.strip().strip("\"'")
+
+
+def _dotenv_files(folder: Path) -> Iterator[Path]:
+    """Libraries look beside the app's code, which may be a folder down, and then upwards."""
+    places = [(folder, ".env*"), *((above, ".env*") for above in folder.parents), (folder, "*/.env*")]
+    for place, pattern in places:
+        with suppress(OSError):
+            yield from filter(os.path.isfile, sorted(place.glob(pattern)))
+
+
+def _decoded(raw: bytes) -> str:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", "replace")
+    if b"\0" in raw[:2]:
+        return raw.decode("utf-16-le" if raw[0] else "utf-16-be", "replace")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", "replace")
+
+
+def _templates(env: Mapping[str, str]) -> Variables:
+    """What a placeholder stands for is faultlab's own."""
+    for name, template in sorted(env.items()):
+        for text in _PLACEHOLDER.split(template):
+            yield name, text.replace("{{", "{").replace("}}", "}")
