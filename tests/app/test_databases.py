@@ -12,6 +12,7 @@ import pytest
 from faultlab.app import DatabaseError
 from faultlab.app.databases import postgres_server
 from faultlab.errors import UsageError
+from tests.app import packages
 from tests.support.needs import need
 
 SQLITE = "sqlite:///{data_dir}/shop.db"
@@ -155,6 +156,41 @@ async def test_the_users_own_postgres_variables_break_no_connection(with_databas
     assert await asyncio.gather(*(app.database.query(CREDITS, {}) for _ in range(3))) == [100] * 3
     assert await app.database.query("show timezone", {}) == "UTC"
     assert subprocess.check_output(["printenv", "PGSERVICE"]) == b"production\n"
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_tls_is_served_to_each_client_that_asks_and_to_no_other(open_app):
+    python = """
+        import asyncio, os, asyncpg, psycopg
+        url, text = os.environ["URL"], "0123456789" * 100_000
+        for options in ("", "sslmode=require", "sslrootcert=system&sslmode=verify-full",
+                        "sslmode=require&sslnegotiation=direct"):
+            with psycopg.connect(f"{url}?{options}") as db:
+                print(db.pgconn.ssl_in_use, db.execute("select %s::text", [text]).fetchone() == (text,))
+        async def main():
+            print(await (await asyncpg.connect(url, ssl=True)).fetchval("select 1"))
+        asyncio.run(main())
+    """
+    node = """
+        const { URL: url } = process.env;
+        (async () => {
+          for (const ssl of [undefined, true, { rejectUnauthorized: false }, { ca: require('tls').rootCertificates }]) {
+            const client = new (require('pg').Client)({ connectionString: url, ssl });
+            await client.connect();
+            console.log(Boolean(client.connection.stream.encrypted), (await client.query('select 1 n')).rows[0].n);
+          }
+          for (const options of [{}, { ssl: 'require' }, { ssl: 'verify-full' }]) {
+            console.log((await require('postgres').default(url, options)`select 2 n`)[0].n);
+          }
+          process.exit();
+        })();
+    """
+    env = {"URL": "{database_url}", "NODE_PATH": str(packages.node_with_sdks())}
+    app = await open_app(database="postgres", env=env, files={"tls.py": python, "tls.cjs": node})
+    output = await app.run(f"{packages.python_with_drivers()} tls.py && node tls.cjs")
+    from_python = ["False True", *["True True"] * 3, "1"]
+    assert output.stdout.splitlines() == [*from_python, "false 1", *["true 1"] * 3, *"222"], output.stderr
+    assert not any(b"PRIVATE KEY" in file.read_bytes() for file in app.data_dir.parent.glob("*.pem"))
 
 
 async def test_without_postgres_the_user_is_told_how_to_get_it(with_database, monkeypatch):

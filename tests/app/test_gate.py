@@ -103,13 +103,15 @@ async def test_sqlite_drivers(open_app, driver):
 
 
 @pytest.mark.usefixtures("postgres")
-async def test_postgres_drivers(open_app):
+@pytest.mark.parametrize("options", ["", "?sslmode=verify-full"], ids=["plain", "tls"])
+async def test_postgres_drivers(open_app, options):
     errors = {
         "fail": "No space left on device|out of memory|cannot exit pipeline mode",
-        "cut": "(?i)connection",
+        "cut": "(?i)connection|SSL.* EOF",
     }
+    env = {"URL": ENV["URL"] + options}
     for driver in ("psycopg2", "psycopg", "psycopg_pipeline", "asyncpg", "pg"):
-        await check_every_action(await open_app(database="postgres", env=ENV), driver, errors)
+        await check_every_action(await open_app(database="postgres", env=env), driver, errors)
 
 
 @pytest.mark.parametrize(("database", "driver"), [(SQLITE, "sqlite"), ("postgres", "psycopg")])

@@ -44,7 +44,9 @@ class Postgres(Database):
         self.name = server.new_name("app")
         self.url = f"postgresql://{USER}@{LOOPBACK}:{port}/{self.name}"
         self._server = server
-        self.wire = WireProxy(self, server.socket_path)
+        self.wire = WireProxy(self, server.socket_path, server.certificate.context)
+        # The port is for shims/node/postgres.cjs.
+        self._trust = server.certificate.publish(folder) | {"FAULTLAB_POSTGRES_PORT": str(port)}
         self._readers: list[AsyncConnection[Any]] = []
 
     @classmethod
@@ -59,7 +61,7 @@ class Postgres(Database):
 
     def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]:
         kept = {name: value for name, value in inherited.items() if not name.startswith(_FOR_ANOTHER_SERVER)}
-        return kept | _CLIENT_DEFAULTS
+        return kept | _CLIENT_DEFAULTS | self._trust
 
     async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
         import psycopg

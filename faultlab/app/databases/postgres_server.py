@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from faultlab.app import confinement
+from faultlab.app.databases.certificate import Certificate
 from faultlab.app.errors import AppError
 from faultlab.app.keeper import Keeper
 from faultlab.app.process import Process, finish
@@ -80,6 +81,7 @@ _users_variables = _UsersVariables()
 class Server:
     _keeper: Keeper
     _programs: Path
+    certificate: Certificate
 
     def __init__(self) -> None:
         self.users = 0
@@ -98,10 +100,11 @@ class Server:
     async def start(self) -> None:
         try:
             await asyncio.to_thread(importlib.import_module, "psycopg")
+            self.certificate = await asyncio.to_thread(Certificate)
         except ImportError:
             raise UsageError(
                 'database = "postgres" needs faultlab\'s postgres extra: install faultlab[postgres], '
-                "or run pip install 'psycopg[binary]'."
+                "or run pip install 'psycopg[binary]' trustme."
             ) from None
         self._programs = await asyncio.to_thread(find_programs)
         self._keeper = await Keeper.open(isolate=False)

@@ -3,6 +3,8 @@
 import asyncio
 from collections import deque
 
+from faultlab.app.databases.wire_client import Client
+
 # Messages are named by their first byte, as in the protocol's own documentation.
 QUERY, PARSE, BIND, EXECUTE, SYNC, FLUSH, CLOSE, FUNCTION_CALL = (bytes([code]) for code in b"QPBESHCF")
 COPY_DONE, COPY_FAIL = b"c", b"f"
@@ -28,7 +30,7 @@ def take_messages(buffer: bytearray) -> list[bytes]:
 
 
 class Backend:
-    def __init__(self, server: asyncio.StreamWriter, client: asyncio.StreamWriter) -> None:
+    def __init__(self, server: asyncio.StreamWriter, client: Client) -> None:
         self.in_block = False
         """Inside BEGIN ... COMMIT."""
         self.written: str | None = None
@@ -96,7 +98,7 @@ class Backend:
                 self.withheld += messages
             else:
                 self._client.write(b"".join(messages))
-                await self._client.drain()
+                await self._client.writer.drain()
             self._caught_up.set()
         self.release()
 

@@ -24,6 +24,7 @@ if (folder) {
     handshake,
   });
   if (setting('SQLITE')) require('./sqlite.cjs')(setting('SQLITE'), path.join(folder, 'gate'));
+  if (process.env.FAULTLAB_POSTGRES_PORT) require('./postgres.cjs')(process.env);
   // `import { request } from 'node:https'` must see the patched functions too.
   require('module').syncBuiltinESMExports();
 }
