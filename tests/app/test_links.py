@@ -113,9 +113,11 @@ async def test_cut(wire, amount):
     assert len(wire.requests) == 2
 
 
-async def test_reset(wire):
+@pytest.mark.parametrize("connection", ["old", "new"])
+async def test_reset(wire, connection):
     await wire.link.add(Toxic("reset"))
-    await wire.connect()
+    if connection == "new":
+        await wire.connect()
     with pytest.raises(ConnectionResetError):
         await wire.ask()
     assert len(wire.requests) == 2
@@ -132,7 +134,14 @@ async def test_hang_delivers_the_request_and_closes_only_when_lifted(wire, until
     assert raised.value.partial == b""
 
 
-@pytest.mark.parametrize("proxy_url", ["built-in"], indirect=True)
+@pytest.mark.parametrize("kind", ["hang", "reset", "cut"])
+async def test_a_connection_that_was_idle_outlives_the_toxic(wire, kind):
+    for _ in range(2):
+        await wire.link.add(Toxic(kind))
+        await wire.link.lift()
+        assert await wire.ask() == REPLY
+
+
 async def test_hang_holds_back_the_servers_close_too(wire, until):
     await wire.link.add(Toxic("hang"))
     wire.writer.write(b"last\n")
@@ -141,6 +150,25 @@ async def test_hang_holds_back_the_servers_close_too(wire, until):
     assert await stays_pending(reading)
     await wire.link.lift()
     assert await reading == b""
+
+
+@pytest.mark.parametrize("proxy_url", ["stand-in", "toxiproxy-server"], indirect=True)
+async def test_toxiproxy_by_itself_ends_connections_unlike_the_built_in_proxy(wire):
+    """Holds the stand-in to the real server, with the relays left out of it."""
+    link = wire.link
+    await link._create("own", Toxic("reset"), toxicity=1)
+    with pytest.raises(asyncio.IncompleteReadError):
+        await wire.ask()
+    await wire.connect()
+    with pytest.raises(ConnectionResetError):
+        await wire.ask()
+    await link._api.call("delete", f"{link._path}/toxics/own")
+
+    await wire.connect()
+    assert await wire.ask() == REPLY
+    await link._create("own", Toxic("hang"), toxicity=1)
+    await link._api.call("delete", f"{link._path}/toxics/own")
+    assert await wire.reader.read() == b""
 
 
 async def test_down(wire):
@@ -167,11 +195,13 @@ async def test_the_webhook_link_is_apart_from_the_customers_way_in(proxy_url, op
 
 
 @pytest.mark.usefixtures("postgres")
-async def test_the_database_link(open_app):
+@pytest.mark.parametrize("sslmode", ["disable", "require"])
+async def test_the_database_link(open_app, sslmode):
     app = await open_app(database="postgres", isolate=False)
-    async with await psycopg.AsyncConnection.connect(app.database.url, autocommit=True) as db:
+    async with await psycopg.AsyncConnection.connect(app.database.url, autocommit=True, sslmode=sslmode) as db:
+        await app.links["database"].add(Toxic("slice", 7))
         await db.execute("create table t (n int)")
-        await app.links["database"].add(Toxic("cut"))
+        await app.links["database"].add(Toxic("cut", 8))
         with pytest.raises(psycopg.OperationalError):
             await db.execute("insert into t values (7)")
     assert await app.database.query("select n from t", {}) == 7

@@ -21,6 +21,8 @@ class _Spell:
     """A toxic, from its adding to its lifting."""
 
     toxic: Toxic
+    elsewhere: bool = False
+    """Another proxy on the link spoils the replies. This one sees only to how connections end."""
     lifted: asyncio.Event = field(default_factory=asyncio.Event)
     let_through: "dict[_Connection, int]" = field(default_factory=dict)
 
@@ -44,9 +46,9 @@ class Relay:
         relay._server = await loop.create_server(lambda: _Connection(relay), sock=listener, backlog=1024)
         return relay
 
-    async def add(self, toxic: Toxic) -> None:
+    async def add(self, toxic: Toxic, *, elsewhere: bool = False) -> None:
         await self.lift()
-        self.spell = _Spell(toxic)
+        self.spell = _Spell(toxic, elsewhere)
         if toxic.kind == "down":
             await _drop(list(self.connections))
 
@@ -162,7 +164,9 @@ class _Connection(asyncio.Protocol):
             # The server's close is part of the reply, so it is held back as well.
             self.client.resume_reading()
             return
-        if error is not None and not self.hung:
+        spell = self._relay.spell
+        reset_elsewhere = spell is not None and spell.elsewhere and spell.toxic.kind == "reset"
+        if (error is not None or reset_elsewhere) and not self.hung:
             _reset(self.client)
         self.end()
 
@@ -172,6 +176,9 @@ class _Connection(asyncio.Protocol):
             self.client.write(data)
             return
         match spell.toxic.kind:
+            case kind if spell.elsewhere:
+                self.hung |= kind == "hang"
+                self.client.write(data)
             case "cut":
                 before = spell.let_through.get(self, 0)
                 self.client.write(data[: spell.toxic.amount - before])

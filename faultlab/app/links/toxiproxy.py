@@ -1,6 +1,11 @@
 """A link whose faults are applied by a Toxiproxy server.
 
-The server lives on the host's loopback and the app may not, so a plain relay stands on each side of it.
+The server lives on the host's loopback and the app may not, so a relay stands on each side of it.
+The relays also make connections end as they do with the built-in proxy, where Toxiproxy differs:
+
+- `reset_peer` resets only connections that were opened after it was added. Older ones get an ordinary close.
+- `timeout` lets the server's close through, and removing it closes every connection, even an idle one in a pool.
+  So it stays in place, and only its toxicity changes.
 """
 
 import asyncio
@@ -16,10 +21,13 @@ from faultlab.app.network import LOOPBACK, dial_host, listen_on_host, port_of
 from faultlab.errors import UsageError
 
 API_SECONDS = 5.0
-_TOXIC = "faultlab"
+_TOXIC, _HANG = "faultlab", "faultlab-hang"
 
 
 class ToxiproxyLink:
+    _client_side: Relay
+    _server_side: Relay
+
     def __init__(self, api: "_Api", name: str) -> None:
         self._api = api
         self._path = f"/proxies/{name}"
@@ -31,7 +39,8 @@ class ToxiproxyLink:
         link = cls(await asyncio.to_thread(_Api, url), name)
         async with AsyncExitStack() as cleanup:
             upstream = listen_on_host()
-            cleanup.push_async_callback((await Relay.open(upstream, dial)).close)
+            link._server_side = await Relay.open(upstream, dial)
+            cleanup.push_async_callback(link._server_side.close)
             cleanup.push_async_callback(link._remove)
             proxy = {"name": name, "listen": f"{LOOPBACK}:0", "upstream": f"{LOOPBACK}:{port_of(upstream)}"}
             port = int((await link._api.call("post", "/proxies", proxy))["listen"].rpartition(":")[2])
@@ -42,7 +51,9 @@ class ToxiproxyLink:
                     f"Toxiproxy at {url} does not share this machine's loopback. "
                     "In a container, run it with --network host."
                 ) from None
-            cleanup.push_async_callback((await Relay.open(listener, partial(dial_host, port))).close)
+            await link._create(_HANG, Toxic("hang"), toxicity=0)
+            link._client_side = await Relay.open(listener, partial(dial_host, port))
+            cleanup.push_async_callback(link._client_side.close)
             link._cleanup = cleanup.pop_all()
         return link
 
@@ -52,26 +63,31 @@ class ToxiproxyLink:
         self._toxic = toxic
         if toxic.kind == "down":
             await self._api.call("post", self._path, {"enabled": False})
+        elif toxic.kind == "hang":
+            # First, so that no connection loses a reply and stays open.
+            await self._server_side.add(toxic, elsewhere=True)
+            await self._api.call("post", f"{self._path}/toxics/{_HANG}", {"toxicity": 1})
         else:
-            kind, attributes = _in_its_terms(toxic)
-            body = {
-                "name": _TOXIC,
-                "type": kind,
-                "stream": "downstream",
-                "toxicity": 1,
-                "attributes": attributes,
-            }
-            await self._api.call("post", f"{self._path}/toxics", body)
+            await self._client_side.add(toxic, elsewhere=True)
+            await self._create(_TOXIC, toxic, toxicity=1)
 
     async def lift(self) -> None:
         if self._toxic is None:
             return
         if self._toxic.kind == "down":
             await self._api.call("post", self._path, {"enabled": True})
+        elif self._toxic.kind == "hang":
+            await self._api.call("post", f"{self._path}/toxics/{_HANG}", {"toxicity": 0})
+            await self._server_side.lift()
         else:
-            # Toxiproxy itself closes the connections that a timeout toxic held.
             await self._api.call("delete", f"{self._path}/toxics/{_TOXIC}")
+            await self._client_side.lift()
         self._toxic = None
+
+    async def _create(self, name: str, toxic: Toxic, toxicity: int) -> None:
+        kind, attributes = _in_its_terms(toxic)
+        body = {"name": name, "type": kind, "stream": "downstream", "toxicity": toxicity, "attributes": attributes}
+        await self._api.call("post", f"{self._path}/toxics", body)
 
     async def close(self) -> None:
         await self._cleanup.aclose()
