@@ -21,7 +21,7 @@ from faultlab.app.network import listen_on_host, port_of
 from faultlab.errors import UsageError
 from faultlab.manifest import load
 from tests.support.docker_engines import podman, stand_in
-from tests.support.needs import missing
+from tests.support.needs import missing, need
 from tests.support.running import COMMAND, faultlab, need_postgres, run, witness
 
 DOCKERFILE = "FROM python:3.12-slim\nWORKDIR /app\nCOPY . .\nENV FROM_IMAGE=yes\n"
@@ -30,13 +30,33 @@ QUICK = [
     ("[webhook]\n", '[checks]\nskip = ["no_return"]\n[webhook]\nevents = ["checkout.session.completed"]\n'),
 ]
 POSTGRES = ("sqlite:///{data_dir}/shop.db", "postgres")
+BUILDX = f"""#!{sys.executable}
+import io, os, sys, tarfile, urllib.request
+if "docker-cli-plugin-metadata" in sys.argv:
+    sys.exit(print('{{"SchemaVersion": "0.1.0", "Vendor": "a stand-in"}}'))
+with tarfile.open(fileobj=(context := io.BytesIO()), mode="w") as tar:
+    tar.add(sys.argv[-1], ".")
+url = os.environ["DOCKER_HOST"].replace("tcp", "http") + "/build?version=2"
+answer = urllib.request.urlopen(url, context.getvalue()).read().decode()
+sys.exit(answer if "error" in answer else 0)
+"""
 
 
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
     with stand_in(tmp_path / "engine") as server:
         monkeypatch.setenv("DOCKER_HOST", server.url)
+        install_buildx(tmp_path, monkeypatch, "#!/bin/sh\nexit 1")
         yield server
+
+
+def install_buildx(tmp_path, monkeypatch, script):
+    """The real `docker` command finds it ahead of any other."""
+    plugin = tmp_path / "docker/cli-plugins/docker-buildx"
+    plugin.parent.mkdir(parents=True, exist_ok=True)
+    plugin.write_text(script)
+    plugin.chmod(0o755)
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
 
 
 def shop(tmp_path, *edits, dockerfile=DOCKERFILE):
@@ -132,6 +152,34 @@ def test_each_obstacle_is_named_with_its_mend(engine, tmp_path, monkeypatch):
     refused(folder, "No Docker engine answers .* set DOCKER_HOST")
     monkeypatch.setitem(sys.modules, "docker", None)
     refused(folder, "--docker needs the `docker` extra")
+
+
+def test_a_dockerfile_that_needs_buildkit_gets_it(engine, tmp_path, monkeypatch):
+    need("docker")
+    folder, _ = shop(tmp_path, dockerfile=f"{DOCKERFILE}RUN --mount=type=cache,target=/root/.npm true\n")
+    with pytest.raises(UsageError, match=r"(?s)requires BuildKit.*install .* buildx"):
+        build_image(load(folder))
+    install_buildx(tmp_path, monkeypatch, BUILDX)
+    assert build_image(load(folder)).env["FROM_IMAGE"] == "yes"
+    (folder / "Dockerfile").write_text("RUN false")
+    with pytest.raises(UsageError, match=r"(?s)could not be built.*`false` failed"):
+        build_image(load(folder))
+    assert engine.builders == ["legacy", "buildkit", "legacy", "buildkit"]
+
+
+@pytest.mark.parametrize(
+    ("info", "words"),
+    [
+        ({"OperatingSystem": "Docker Desktop"}, "is Docker Desktop"),
+        ({"Name": "build-box"}, "is on another machine, build-box"),
+        ({"KernelVersion": "6.0.0-vm"}, "runs on another kernel"),
+    ],
+)
+def test_an_engine_elsewhere_is_refused_before_any_build(engine, tmp_path, info, words):
+    engine.info |= info
+    with pytest.raises(UsageError, match=f"{words}.* Leave out --docker"):
+        build_image(load(shop(tmp_path)[0]))
+    assert engine.builders == []
 
 
 def test_podman_builds_the_image_and_takes_both_containers_options(tmp_path, monkeypatch):

@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -29,7 +31,7 @@ class Routes(Handler):
         self.route, self.query = re.sub(r"^/v[\d.]+", "", unquote(url.path)), dict(parse_qsl(url.query))
         getattr(self, "remove" if self.command == "DELETE" else self.route.rpartition("/")[2])()
 
-    do_POST = do_DELETE = do_GET
+    do_POST = do_DELETE = do_HEAD = do_GET
 
     def version(self):
         self.reply(200, {"ApiVersion": "1.44"})
@@ -44,7 +46,8 @@ def stand_in(folder):
     """Runs a container's command in bubblewrap, with the network and the mounts that were asked for.
 
     An image is this machine's /usr and Python, with the context in /app. Of a Dockerfile only ENV is obeyed, and
-    `RUN false`. Gives the server, with its `url`, the `containers` that exist, and all that were `created`.
+    `RUN false`. Gives the server, with its `url`, the `containers` that exist, all that were `created`, and the
+    `builders` that were used.
     """
     need("bwrap")
     python, packages = Path(sys.executable).resolve(), Path(docker.__path__[0]).parent
@@ -78,16 +81,22 @@ def stand_in(folder):
             return self.route.split("/")[2]
 
         def info(self):
-            self.reply(200, {})
+            self.reply(200, server.info)
+
+        def _ping(self):
+            self.reply(200, b"OK", "text/plain")
 
         def build(self):
             self.unpack(context := Path(tempfile.mkdtemp(dir=folder)))
             dockerfile = (context / "Dockerfile").read_text()
+            server.builders.append("buildkit" if self.query.get("version") == "2" else "legacy")
+            if "RUN --mount" in dockerfile and server.builders[-1] == "legacy":
+                return self.reply(200, {"error": "the --mount option requires BuildKit."})
             if "/.faultlab" not in dockerfile:
                 server.image = context
                 env[:] = ["PATH=/image/bin:/usr/bin:/bin", f"PYTHONPATH={packages}"]
                 env.extend(" ".join(re.findall(r"^ENV (.*)", dockerfile, re.MULTILINE)).split())
-            self.reply(200, {"error": "`false` failed"} if "RUN false" in dockerfile else {"stream": "built"})
+            return self.reply(200, {"error": "`false` failed"} if "RUN false" in dockerfile else {"stream": "built"})
 
         def json(self):
             if self.route.startswith("/images"):
@@ -118,6 +127,8 @@ def stand_in(folder):
     with serving(Engine) as server:
         server.url = server.url.replace("http", "tcp")
         server.containers, server.created, server.loader = containers, created, loader
+        server.info = {"OperatingSystem": "Debian", "Name": socket.gethostname(), "KernelVersion": os.uname().release}
+        server.builders = []
         try:
             yield server
         finally:

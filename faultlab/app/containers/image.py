@@ -3,8 +3,12 @@
 import hashlib
 import io
 import os
+import shutil
+import socket
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from faultlab.app.containers.client import build, connected
 from faultlab.errors import UsageError
@@ -23,6 +27,7 @@ PYTHON = (
 )
 """For a shell. Started by its own loader, it needs nothing of the image, whatever C library that has."""
 
+_BUILD_SECONDS = 3600
 _DEFAULTS = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/tmp"}
 
 
@@ -48,10 +53,62 @@ def build_image(manifest: Manifest) -> Image:
     # One name for each app, so that the engine keeps the newest build's layers and may prune the rest.
     tag = f"faultlab-app:{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}"
     with connected("--docker") as api:
-        build(api, tag, path=str(folder))
+        _refuse_other_machines(api)
+        _build_app(api, tag, folder)
         app = api.inspect_image(tag)
         dockerfile = _ADD_PYTHON.format(python=PYTHON_IMAGE, app=app["Id"])
         build(api, f"{tag}-keeper", fileobj=io.BytesIO(dockerfile.encode()))
         id = api.inspect_image(f"{tag}-keeper")["Id"]
     env = dict(pair.partition("=")[::2] for pair in app["Config"].get("Env") or ())
     return Image(id, Path(app["Config"].get("WorkingDir") or "/"), _DEFAULTS | env)
+
+
+def _refuse_other_machines(api: Any) -> None:
+    """The keeper hands sockets out of its container, which works only on one kernel."""
+    engine, here = api.info(), os.uname()
+    if "Docker Desktop" in engine["OperatingSystem"]:
+        where = "is Docker Desktop, which runs containers in a virtual machine"
+    elif api.base_url != "http+docker://localhost" and engine["Name"] != socket.gethostname():
+        where = f"is on another machine, {engine['Name']}"
+    elif here.sysname != "Linux" or engine["KernelVersion"] != here.release:
+        where = "runs on another kernel, in a virtual machine or elsewhere"
+    else:
+        return
+    raise UsageError(
+        f"--docker needs an engine on this same Linux machine, and this one {where}. "
+        "Leave out --docker, or set DOCKER_HOST to an engine here."
+    )
+
+
+def _build_app(api: Any, tag: str, folder: Path) -> None:
+    """Docker's API offers the SDK only the legacy builder, which rejects `RUN --mount`. Podman's takes that."""
+    is_podman = any("Podman" in part["Name"] for part in api.version().get("Components") or ())
+    if not is_podman and _built_with_buildkit(tag, folder):
+        return
+    try:
+        build(api, tag, path=str(folder))
+    except UsageError as error:
+        if is_podman:
+            raise
+        raise UsageError(
+            f"{error}\nThis was Docker's legacy builder. If the Dockerfile needs BuildKit, as `RUN --mount` does, "
+            "install the `docker` command and its buildx plugin."
+        ) from None
+
+
+def _built_with_buildkit(tag: str, folder: Path) -> bool:
+    """False if it is not installed."""
+    if shutil.which("docker") is None:
+        return False
+    # A builder that the user chose might keep the image out of the engine.
+    env = {name: value for name, value in os.environ.items() if name != "BUILDX_BUILDER"}
+    env |= {"DOCKER_BUILDKIT": "1", "BUILDKIT_PROGRESS": "plain"}
+    command = ["docker", "build", "--tag", tag, str(folder)]
+    try:
+        done = subprocess.run(command, env=env, input=b"", capture_output=True, timeout=_BUILD_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise UsageError(f"The image was not built within {_BUILD_SECONDS // 60} minutes.") from None
+    printed = (done.stdout + done.stderr).decode(errors="replace")
+    if done.returncode and "buildx component is missing" not in printed:
+        raise UsageError(f"The image could not be built:\n{printed[-1500:]}")
+    return done.returncode == 0
