@@ -14,19 +14,23 @@ _INTENTS = (
 )
 _UNTYPED = {
     "": "created expand include include_only key _stripe_version",
+    "account": "account",
     "accounts": "managed",
     "charges": "alternate_statement_descriptors application_fee card destination invoice level3 order payment_method "
-    "source statement_description",
+    "source statement_description application exchange_rate external_id idempotency_key invoice_source ip "
+    "payment_user_agent recurring referrer statement_address three_d_secure trust uncaptured user_agent",
     "checkout": "amount coupon currency description images items name plan tax_rates",
     "customers": f"{_BILLING} account_balance alipay_account bank_account business_vat_id default_alipay_account "
-    "default_bank_account default_card deleted owner tax_info",
+    "default_bank_account default_card deleted owner tax_info customer default_source id type",
     "invoiceitems": "plan",
-    "invoices": f"{_BILLING} application_fee billing_mode closed date forgiven paid statement_description",
+    "invoices": f"{_BILLING} application_fee billing_mode closed date forgiven paid statement_description "
+    "customer subscription subscription_items subscription_prorate subscription_proration_date "
+    "subscription_tax_percent subscription_trial_end",
     "payment_intents": f"{_INTENTS} level3 return_url statement_descriptor statement_descriptor_suffix transfer_group",
     "payment_methods": "guid muid payment_user_agent sid time_on_page",
     "plans": "name statement_description statement_descriptor",
     "products": "attributes caption deactivate_on type",
-    "refunds": "customer",
+    "refunds": "customer description directive",
     "setup_intents": _INTENTS,
     "subscription_items": f"{_BILLING} off_session",
     "subscription_schedules": f"{_BILLING} billing_thresholds invoice_settings plans renewal_behavior renewal_interval",
