@@ -20,6 +20,8 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM * 2}\n{RANDOM[::-1]}==\n-----EN
     ("name", "value", "shown"),
     [
         ("MY_KEY", "made-up-token", "[masked:MY_KEY]"),
+        ("DB_PASSWORD", "prod_password_1", "[masked:DB_PASSWORD]"),
+        ("DB_PASSWORD", "$ecretWord1", "[masked:DB_PASSWORD]"),
         ("PGPASSWORD", "12345678", "[masked:PGPASSWORD]"),
         ("smtpPass", "open sesame", "[masked:smtpPass]"),
         ("SECRET_KEY_BASE", "0123456789abcdef", "[masked:SECRET_KEY_BASE]"),
@@ -60,6 +62,8 @@ def test_a_secret_becomes_a_token(name, value, shown):
         "AUTH_PROVIDER=credentials",
         "NEXTAUTH_URL=http://localhost:3000",
         "API_KEY=1234567",
+        "RETURN_URL=http://localhost:3000/thanks?to=ada@example.com",
+        f"TAX_RATE=txr_1{RANDOM}",
         f"STRIPE_PRICE=price_{RANDOM}",
         "PRICE_LOOKUP_KEY=pro_monthly",
         f"STRIPE_KEY=pk_test_{RANDOM}",
@@ -114,6 +118,17 @@ def test_dotenv_files_are_read_as_people_save_them(tmp_path, file, encoding):
     (tmp_path / file).write_bytes(text.encode(encoding))
     shown = masker_here(tmp_path / "app")("first-välue second value third\nvalue never closed")
     assert shown == "[masked:A_KEY] [masked:B_KEY] [masked:C_KEY] [masked:D_KEY]"
+
+
+def test_a_dotenv_value_is_masked_as_it_is_expanded(tmp_path):
+    (tmp_path / ".env").write_text("STEM=abcde\nMY_KEY=${STEM}-fghij\n")
+    assert masker_here(tmp_path)("abcde-fghij") == "[masked:MY_KEY]"
+
+
+def test_a_saved_value_is_never_restored_as_another():
+    mask = Masker([("MY_KEY", "p@ss word 1")])
+    assert mask.restore(mask.put_away("COPY", "p@ss word 1")) == "p@ss word 1"
+    assert mask.restore(mask.put_away("LINK", "/in/p%40ss%20word%201")) is None
 
 
 def test_a_secret_that_is_one_of_our_names_breaks_no_stored_run(tmp_path):

@@ -46,12 +46,17 @@ def check(settings: Settings) -> None:
         _stored(settings.file)
 
 
-def run(settings: Settings) -> int:
-    """The exit status. Raises UsageError."""
-    agent, file = adapters.choose(settings), settings.file
+def interrupt_on_signals() -> None:
+    """SIGTERM and SIGHUP act as Ctrl-C does, except under nohup."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+
+
+def run(settings: Settings) -> int:
+    """The exit status. Raises UsageError."""
+    agent, file = adapters.choose(settings), settings.file
+    interrupt_on_signals()
     try:
         made = asyncio.run(_on_cluster(settings, agent)) if settings.scheduler else list(_here(settings, agent))
     except KeyboardInterrupt:

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import shlex
-import signal
 import sys
 import tarfile
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ import graders
 import webhook_replayer
 from faultlab import environments
 from faultlab.agents import adapters
-from faultlab.agents.batch import INTERRUPTED
+from faultlab.agents.batch import INTERRUPTED, interrupt_on_signals
 from faultlab.agents.providers import PROVIDERS
 from faultlab.agents.settings import Settings
 from faultlab.app.containers import client
@@ -49,7 +48,7 @@ def run(settings: Settings) -> int:
     if settings.review:
         raise UsageError("--review needs a terminal, which the container lacks. Drop it, or use bubblewrap.")
     with client.connected("--sandbox docker") as api:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        interrupt_on_signals()
         try:
             return _run(api, _image(api, settings), settings)
         except KeyboardInterrupt:

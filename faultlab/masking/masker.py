@@ -34,7 +34,7 @@ class Masker:
         for name, value in variables:
             for label, secret in secrets_in(name, value):
                 if secret not in self._secrets.values():
-                    self._add(re.sub(r"[^\w.-]", "_", label), secret)
+                    self._add(_label(label), secret)
 
     def _add(self, label: str, secret: str) -> None:
         tokens = (f"[masked:{label}{f'.{number}' if number > 1 else ''}]" for number in count(1))
@@ -57,6 +57,11 @@ class Masker:
                 parts += [text[done:start], token]
                 done = end
         return "".join([*parts, text[done:]])
+
+    def put_away(self, name: str, template: str) -> str:
+        """A manifest's value in a form that `restore` either gives back exactly or refuses."""
+        masked = self(template)
+        return masked if masked == template or self.restore(masked) == template else f"[masked:{_label(name)}.given]"
 
     def restore(self, template: str) -> str | None:
         """A manifest's value with its secrets put back, or None if one of them is not known here."""
@@ -104,6 +109,10 @@ class Masker:
                 tail = self._tails.get(text[start:end])
                 if tail and _gives_away(text, start, end, tail[0], len(tail[0]) - (end - start)):
                     yield start, end, tail[1]
+
+
+def _label(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name)
 
 
 def _shared(text: str, place: int, spelling: str, offset: int) -> tuple[int, int]:

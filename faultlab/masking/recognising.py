@@ -21,8 +21,8 @@ _ORDINARY_NAME = re.compile(
 )
 _ORDINARY_VALUE = re.compile(
     r"(?i:production|development|localhost|disabled|required|optional|postgres|postgresql|undefined)"
-    r"|(price|prod|plan|acct|cus|sub|bpc|txr|shr|promo|pmc|mtr|pk_test|pk_live)_\w+"
-    r"|\w*(faultlab){2,}|\$\{?\w+\}?|\[masked:[^\]]*\]"
+    r"|(price|pk_test|pk_live)_\w+|(prod|plan|acct)_[A-Za-z0-9]{14,16}"
+    r"|\w*(faultlab){2,}|\$\{\w+\}|\$[A-Z]+(_[A-Z]+)+|\[masked:[^\]]*\]"
     r"|(~|\.{1,2})?/[\w./ -]+\.[a-z0-9]{2,4}"
 )
 PUBLIC_PREFIX = re.compile(r"[sr]k_(live|test)_|whsec_|github_pat_|sk-(ant|proj)-|https?://[^/]*/?")
@@ -36,13 +36,14 @@ _SHAPES = re.compile(
     r"|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
     re.DOTALL,
 )
-_LOGIN = re.compile(r"://(?P<login>(?P<user>[^\s:/@]*)(?::(?P<password>(?:(?!://)\S)+))?)@")
+_LOGIN = re.compile(r"://(?P<login>(?P<user>[^\s:/@]*)(?::(?!\d+[/?#])(?P<password>(?:(?!://)\S)+))?)@")
 # In a query, a connection string, a command line or JSON.
 _ASSIGNED = re.compile(
     r"""(?<![\w-])(?P<name>[\w-]+)(?: ?= ?|["']: ?)"""
     r"""(?=(?:"(?P<double>[^"\n]+)|'(?P<single>[^'\n]+)|(?P<bare>[^\s&;,"']+)))"""
 )
-_RANDOM = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[A-Za-z0-9]{20})[\w+=-][\w+/=-]{31,}")
+# Stripe's ids are random too.
+_RANDOM = re.compile(r"(?![a-z]{2,5}_1)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[A-Za-z0-9]{20})[\w+=-][\w+/=-]{31,}")
 
 
 def secrets_in(name: str, value: str) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from string import Template
 
 from dotenv.parser import parse_stream
 
@@ -43,16 +44,25 @@ def load(path: Path, env: Mapping[str, str]) -> tuple[manifests.Manifest, Masker
 
 def _inherited(folder: Path | None) -> Variables:
     yield from sorted(os.environ.items())
-    for file in _dotenv_files(Path(os.path.realpath(folder))) if folder else ():
-        with suppress(OSError), file.open("rb") as opened:
-            # Every binding, since libraries differ on which of two with one name wins.
-            for binding in parse_stream(io.StringIO(_decoded(opened.read(_MOST_BYTES)), newline=None)):
-                if binding.key and binding.value:
-                    # Node's dotenv also takes backticks as quotes.
-                    yield binding.key, re.sub(r"^`(.*)`$", r"\1", binding.value)
-                elif binding.error and "=" in binding.original.string:
-                    name, _, value = binding.original.string.partition("=")
-                    yield name.strip().removeprefix("export "), value.strip().strip("\"'")
+    for file in _dotenv_files(Path(os.path.realpath(folder))) if folder and os.path.isdir(folder) else ():
+        known = dict(os.environ)
+        for name, value in _bindings(file):
+            # Some libraries expand ${NAME}, and others do not.
+            known[name] = Template(value).safe_substitute(known) if "${" in value else value
+            yield name, known[name]
+            yield name, value
+
+
+def _bindings(file: Path) -> Variables:
+    """All of them, since libraries differ on which of two with one name wins, and on what is an error."""
+    with suppress(OSError), file.open("rb") as opened:
+        for binding in parse_stream(io.StringIO(_decoded(opened.read(_MOST_BYTES)), newline=None)):
+            if binding.key and binding.value:
+                # Node's dotenv also takes backticks as quotes.
+                yield binding.key, re.sub(r"^`(.*)`$", r"\1", binding.value)
+            elif binding.error and "=" in binding.original.string:
+                name, _, value = binding.original.string.partition("=")
+                yield name.strip().removeprefix("export "), value.strip().strip("\"'")
 
 
 def _dotenv_files(folder: Path) -> Iterator[Path]:

@@ -114,7 +114,7 @@ def save(
             title=finding.title,
             manifest=os.path.relpath(manifest, file.parent),
             manifest_was=str(manifest),
-            env={name: masker(value) if masker else value for name, value in env.items()},
+            env={name: masker.put_away(name, value) if masker else value for name, value in env.items()},
             docker=docker,
             steps=[Step(**step) for step in finding.steps],
             faults=finding.faults,

@@ -85,7 +85,8 @@ class LiveProgress:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
-        if self._out.is_terminal:
+        # The terminal may have closed since.
+        if self._bar.live.is_started:
             self._bar.stop()
 
     def __call__(self, event: RunEvent) -> None:

@@ -138,6 +138,22 @@ def test_bad_records_are_bad_usage(tmp_path, content, words):
     assert isinstance(error, UsageError) and words in str(error)
 
 
+def test_the_page_replaces_an_earlier_page_and_no_other_file(tmp_path):
+    file, page = tmp_path / "runs.json", tmp_path / "index.html"
+    records.save([run()], file)
+    command = ["agent", "report", str(file), "--html", str(page)]
+    assert [CliRunner().invoke(app, command).exit_code for _ in range(2)] == [0, 0]
+    page.write_text("<h1>My shop</h1>")
+    assert isinstance(CliRunner().invoke(app, command).exception, UsageError)
+    assert page.read_text() == "<h1>My shop</h1>"
+
+
+def test_the_records_replace_no_other_file(tmp_path):
+    (file := tmp_path / "package.json").write_text('{"name": "shop"}')
+    error = CliRunner().invoke(app, ["agent", "run", "credit-packs", "--command=true", f"--json={file}"]).exception
+    assert isinstance(error, UsageError) and file.read_text() == '{"name": "shop"}'
+
+
 def test_the_page_never_replaces_the_records(tmp_path):
     file = tmp_path / "runs.json"
     records.save([run()], file)

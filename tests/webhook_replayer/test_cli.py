@@ -50,6 +50,12 @@ def test_a_refused_event_exits_1_and_its_text_stays_text(command, endpoint, even
     assert "\x1b" not in out
 
 
+def test_a_reply_that_quotes_the_secret_is_masked(command, endpoint, events):
+    endpoint.answer, endpoint.reply = lambda event: 500, f"bad signature for {endpoint.secret}".encode()
+    _, out, _ = command(json.dumps(events), "--retries", "0")
+    assert "bad signature for [masked:STRIPE_WEBHOOK_SECRET]" in out and endpoint.secret not in out
+
+
 def test_nothing_is_sent_from_a_file_with_a_bad_line(command, endpoint, events):
     status, _, err = command(json.dumps(events[0]) + '\n{"\\u001b": 1}\n')
     assert (status, endpoint.paths) == (2, [])
