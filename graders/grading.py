@@ -1,11 +1,11 @@
 """Joins the rules' remarks into a trial's verdict."""
 
 from graders.history import History
-from graders.rules import as_once, deadline, facts, gaps, hygiene, once, progress
+from graders.rules import as_once, deadline, facts, gaps, hygiene, limits, once, progress
 from graders.verdict import Breach, Caution, Doubt, Verdict
 
 # A finding is titled by its first breach, so the rule nearest to the money comes first.
-RULES = (once, as_once, facts, progress, gaps, deadline, hygiene)
+RULES = (once, as_once, facts, progress, gaps, limits, deadline, hygiene)
 
 
 def grade(history: History) -> Verdict:

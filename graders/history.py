@@ -64,6 +64,8 @@ class Called:
     replayed: bool = False
     keyed: bool = False
     events: int = 0
+    for_fact: bool = False
+    """Made while a fact was being read, so perhaps only to answer that."""
     entry: Literal["called"] = "called"
 
 
@@ -82,6 +84,7 @@ class Wrote:
 @dataclass(frozen=True)
 class Mailed:
     step: str
+    cause: str = ""
     entry: Literal["mailed"] = "mailed"
 
 
@@ -99,6 +102,8 @@ class Delivered:
     """False for a forgery, which the app is right to refuse."""
     detail: str = ""
     payload: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    unwanted: bool = False
+    """Refused as the app refuses, with no fault, the events that it has no use for."""
     entry: Literal["delivered"] = "delivered"
 
     @property
@@ -115,6 +120,14 @@ class Struck:
     abrupt: bool = False
     """A crash or a database fault: the app may have had no way to record what it had just done."""
     entry: Literal["struck"] = "struck"
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A race or a crash was set off, but nothing held the app at the moment that it aimed for."""
+
+    index: int
+    entry: Literal["missed"] = "missed"
 
 
 @dataclass(frozen=True)
@@ -138,6 +151,8 @@ class Movement:
     currency: str = "usd"
     of: str = ""
     """A refund's charge, or a subscription's price."""
+    payer: str = ""
+    """The Stripe customer, for a job, which bills many people."""
 
 
 @dataclass(frozen=True)
@@ -172,6 +187,8 @@ class Tallied:
     actual: Mapping[str, int]
     clean: Mapping[str, int]
     finished: bool = True
+    most_alike: int = 1
+    """The most equal charges, refunds or subscriptions that the clean run gave one payer."""
     entry: Literal["tallied"] = "tallied"
 
 
@@ -179,9 +196,10 @@ class Tallied:
 class Noted:
     """`gap`: the twin lacks something. `blocked`: the story could not go on. `exit`: a process ended by
     itself. `reconcile`: that job ran on wrong facts. `healed`: the facts came right after the deadline.
-    `shaken`: the next trial's crash or database fault may have met this one's background work."""
+    `shaken`: the next trial's crash or database fault may have met this one's background work.
+    `idle`: events were lost, and the reconcile job made no call to Stripe."""
 
-    what: Literal["gap", "blocked", "exit", "reconcile", "healed", "shaken"]
+    what: Literal["gap", "blocked", "exit", "reconcile", "healed", "shaken", "idle"]
     text: str = ""
     entry: Literal["noted"] = "noted"
 
@@ -196,6 +214,7 @@ Entry = (
     | Mailed
     | Delivered
     | Struck
+    | Missed
     | Observed
     | Stalled
     | Tallied

@@ -51,3 +51,8 @@ class Verdict:
     breaches: tuple[Breach, ...] = ()
     unknown: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def harms(self) -> frozenset[tuple[str | None, ...]]:
+        """Every kind of wrong, so that an accepted finding cannot hide a second one in the same trial."""
+        return frozenset(breach.harm for breach in self.breaches)

@@ -18,7 +18,7 @@ from pathlib import Path
 from faultlab import environments, manifest
 from faultlab.benchmark import grading
 from faultlab.benchmark.measuring import complaints
-from faultlab.engine.describing import causes
+from faultlab.engine.ids import causes
 from faultlab.engine.inquest import Inquest
 from faultlab.engine.options import Options
 from faultlab.engine.replay import replay

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from faultlab import environments
 from faultlab.benchmark.grading import exported, grade, run_checks, sweep
 from faultlab.benchmark.results import NOT_RUNNING, Check
-from faultlab.engine.describing import causes
+from faultlab.engine.ids import causes
 from faultlab.engine.options import Options
 from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Finding, Report

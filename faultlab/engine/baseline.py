@@ -8,10 +8,13 @@ from faultlab.engine.lab import Lab
 from faultlab.engine.plan import Plan
 from faultlab.engine.pool import Pool
 from faultlab.engine.results import BuildFailure, Unknown
-from faultlab.engine.trial import Outcome
+from faultlab.engine.trial import PATIENCE_IN_BUILD, Outcome
+from faultlab.faults.browser.no_return import NoReturn
+from faultlab.faults.deliveries.lost_webhook import LostWebhook
 from faultlab.faults.survey import Abilities
 from faultlab.stories import Story
-from graders.history import Called, Observed, entries
+from graders.evidence import event_types, steps_that_change_facts, steps_with_later_work, unseen_writes, worked_on
+from graders.history import Called, Delivered, Observed, entries
 from graders.rules.facts import same
 
 _OUTPUT_LINES = 30
@@ -38,12 +41,13 @@ async def build(pool: Pool, lab: Lab, plain: list[Story]) -> Build:
     try:
         await pool.begin(lab)
         early = lab.take_gaps()
-        outcomes = [await pool.run(Plan(story.steps), "learn") for story in plain]
+        outcomes = await _play(pool, plain)
     except AppError as error:
         if gaps := lab.take_gaps():
             return Build(unknown=[Unknown(what="build", why=f"The twin lacks {gap}") for gap in set(gaps)])
         return Build(0, BuildFailure(message=error.message, output=error.output))
-    habits.first_quiet = min(habits.settle, 0.2 if compared else 0.02)
+    habits.first_quiet, habits.built = min(habits.settle, 0.2 if compared else 0.02), True
+    learn_writes(lab, outcomes)
     unknown = [Unknown(what="setup", why=f"The twin lacks {gap}") for gap in dict.fromkeys(early)]
     unknown += [Unknown(what="build", why=why) for outcome in outcomes for why in outcome.verdict.unknown]
     passed = sum(outcome.verdict.status == "pass" and outcome.applies for outcome in outcomes)
@@ -51,6 +55,38 @@ async def build(pool: Pool, lab: Lab, plain: list[Story]) -> Build:
     if failed and not early:
         return Build(passed / len(outcomes), _explain(failed[0], lab), unknown, outcomes)
     return Build(1 if passed == len(outcomes) else None, None, unknown, outcomes)
+
+
+async def _play(pool: Pool, plain: list[Story]) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for story in plain:
+        outcomes.append(await pool.run(Plan(story.steps), "learn"))
+        if pool.habits.lag and outcomes[-1].verdict.status == "pass":
+            # An app that works in batches has just emptied one, so this purchase waits for a whole period.
+            await pool.run(Plan(story.steps), "sweep")
+        if outcomes[-1].hung:
+            break
+    return outcomes
+
+
+def learn_writes(lab: Lab, outcomes: list[Outcome]) -> None:
+    database = lab.app.database
+    unseen = any(unseen_writes(it.history) for it in outcomes if it.verdict.status == "pass")
+    lab.habits.sees_writes &= database is not None and database.can_fault and not unseen
+
+
+async def learn_later_work(pool: Pool, lab: Lab, outcomes: list[Outcome]) -> set[str]:
+    """The event types that the app acts on out of sight: in the background, or by writes that are not seen."""
+    later = [(it, steps) for it in outcomes if (steps := steps_with_later_work(it.history))]
+    types = {type for it, steps in later for type in event_types(it.history, steps)}
+    if not types or types & worked_on(it.history for it in outcomes) or lab.manifest.app.reconcile:
+        return set() if pool.habits.relies_on_reconcile else types
+    # An app that polls Stripe, or asks it for each fact, does the same with no event at all.
+    for outcome, steps in later:
+        for step in sorted(steps & steps_that_change_facts(outcome.history)):
+            without = await pool.run(outcome.plan.until(step).having(LostWebhook(step), NoReturn()), "sweep")
+            return set() if without.verdict.status == "pass" else types
+    return types
 
 
 def _explain(outcome: Outcome, lab: Lab) -> BuildFailure:
@@ -62,11 +98,12 @@ def _explain(outcome: Outcome, lab: Lab) -> BuildFailure:
         truth = ", ".join(f"{name} = {value!r}" for name, value in seen.truth.items() if value not in (0, "none"))
         advice = (
             f"Either the app is wrong, or facts.{breach.fact} is: its expect is "
-            f'"{lab.manifest.facts[breach.fact or ""].expect}", and in Stripe {truth or "nothing has happened yet"}.'
+            f'"{lab.manifest.facts[breach.fact or ""].expect}", and in Stripe {truth or "nothing has happened yet"}. '
+            f"If the app only needs over {PATIENCE_IN_BUILD * lab.habits.settle_seconds:g} s, raise settle_seconds."
         )
     elif outcome.plan.flow == "job" or any(entries(outcome.history, Called)) or lab.calls:
         pass
-    elif breach and breach.step != "signup" and not breach.text.startswith("no event"):
+    elif breach and breach.step != "signup" and not any(entries(outcome.history, Delivered)):
         advice = f"None of the app's calls reached the twin. {lab.app.why_no_calls()}"
     output = "\n".join(outcome.log.splitlines()[-_OUTPUT_LINES:])
     lines = timeline.tell(outcome.history, outcome.plan)

@@ -25,6 +25,8 @@ class Page:
     text: str
     url: str = ""
     """Where the browser ended, which may be outside the app."""
+    retry_after: float = 1
+    """How many seconds a 429 asks the customer to wait."""
 
     @property
     def ok(self) -> bool:
@@ -156,7 +158,9 @@ class Browser:
             for header in reply.headers.getall("Set-Cookie", ()):
                 _keep_cookie(header, cookies)
             location = reply.headers.get("Location") if 300 <= reply.status < 400 else None
-            return Page(reply.status, content.decode("utf-8-sig", errors="replace"), str(url)), location
+            wait = reply.headers.get("Retry-After", "")
+            text = content.decode("utf-8-sig", errors="replace")
+            return Page(reply.status, text, str(url), max(1, int(wait)) if wait.isdecimal() else 1), location
 
 
 def _quoted(value: str) -> str:

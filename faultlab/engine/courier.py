@@ -1,23 +1,28 @@
 """Plays Stripe's side of the webhook, and the customer's way back to the return page."""
 
+import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from faultlab.engine.browser import Page
 from faultlab.engine.facts import brief
 from faultlab.engine.scene import Scene
 from faultlab.faults.stage import Do, Move, Send, Visit
 from faultlab.manifest import fill
 from faultlab.twin.core import Event, Twin
+from graders.evidence import RETURN_PAGE
 from graders.history import Delivered, Noted, Visited
+from graders.rules.limits import TOO_MANY_REQUESTS, limited
 from webhook_replayer.delivery import encode, post
 from webhook_replayer.signing import sign
 
 STRANGER = "stranger"
 CUSTOMER_ATTEMPTS = 3
 _MOST_EVENTS = 3000
+_LONGEST_RETRY_AFTER = 5
 
 
 @dataclass
@@ -35,6 +40,8 @@ class Courier:
         self.deferred: deque[Move] = deque()
         self._refused: list[_Refusal] = []
         self._accepted: set[str] = set()
+        self._limited: set[str] = set()
+        """Events that the app's rate limiter turned away last time. It has not seen them yet."""
         self._collected = 0
 
     def listens_for(self, event: Event) -> bool:
@@ -74,7 +81,7 @@ class Courier:
         """Make every move that is due, and those that follow from them. Says whether there was any."""
         self.collect()
         moved = bool(self.due)
-        while self.due:
+        while self.due and not self._scene.dead:
             await self.play(self.due.popleft())
             if not self.due:
                 self.collect()
@@ -87,7 +94,7 @@ class Courier:
         if isinstance(move, Visit):
             return await self._visit(move)
         accepted = await self._attempt(move, timeout)
-        if move.genuine and not accepted:
+        if not accepted and (move.genuine or move.payload["id"] in self._limited):
             self._refused.append(_Refusal(move))
         return accepted
 
@@ -100,8 +107,11 @@ class Courier:
         async with scene.exchange(send.type, owner):
             signature = send.seal(body) if send.seal else sign(body, lab.app.values["webhook_secret"])
             url = lab.app.values["app_url"] + path
-            answer = await post(lab.deliveries, url, body, signature, timeout or lab.habits.timeout)
+            began, usual = time.monotonic(), lab.habits.settle if scene.hung else lab.habits.timeout
+            answer = await post(lab.deliveries, url, body, signature, timeout or usual)
         detail = "" if answer.accepted else brief(answer.text)
+        unwanted = answer.status in lab.habits.refuses_with and send.type not in lab.habits.accepts
+        (self._limited.add if answer.status == TOO_MANY_REQUESTS else self._limited.discard)(event)
         scene.record(
             Delivered(
                 send.step,
@@ -113,8 +123,11 @@ class Courier:
                 send.genuine,
                 detail,
                 send.payload,
+                unwanted,
             )
         )
+        if answer.status is None:
+            scene.note_hang(f"POST {path} for {send.type}", began)
         if answer.accepted:
             scene.stirred = time.monotonic()
             if send.genuine:
@@ -125,17 +138,25 @@ class Courier:
     async def _visit(self, visit: Visit) -> bool:
         customer = self._scene.customer(visit.who)
         for _ in range(CUSTOMER_ATTEMPTS):
-            async with self._scene.exchange("return", customer):
+            async with self._scene.exchange(RETURN_PAGE, customer):
+                began = time.monotonic()
                 page = await self._lab.browser.fetch("GET", visit.path, customer.cookies)
             self._scene.record(Visited(visit.step, visit.who, page.status))
-            if not page.worth_retrying or self._scene.stay_down:
+            if page.status is None:
+                self._scene.note_hang("the return page", began)
+            if not await wait_if_limited(self._scene, page) and not page.worth_retrying:
+                break
+            if self._scene.stay_down or self._scene.hung:
                 break
         return page.ok
 
     async def retry(self, *, every: bool = False) -> None:
         """Stripe's retries, spread over wall time because the app's leases and back-offs run on its own clock."""
         for refusal in [it for it in self._refused if every or it.due <= time.monotonic()]:
-            if await self._attempt(refusal.send):
+            if self._scene.dead:
+                return
+            send = refusal.send
+            if await self._attempt(send) or not (send.genuine or send.payload["id"] in self._limited):
                 self._refused.remove(refusal)
             else:
                 refusal.attempts += 1
@@ -149,7 +170,7 @@ class Courier:
     @property
     def waiting(self) -> bool:
         """Whether an event that the app may yet accept is still refused."""
-        return bool(self._awaited())
+        return bool(self._awaited() or self._limited)
 
     @property
     def is_done(self) -> bool:
@@ -158,4 +179,13 @@ class Courier:
 
     def give_up(self) -> None:
         """The facts are right without these events, so no later trial need wait for their like."""
-        self._lab.habits.refuses |= self._awaited()
+        if not self._limited:
+            self._lab.habits.refuses |= self._awaited()
+
+
+async def wait_if_limited(scene: Scene, page: Page) -> bool:
+    """Wait as long as the app's own rate limiter asks, if that is short. Says whether to try again."""
+    if page.status != TOO_MANY_REQUESTS or not limited(scene.history) or page.retry_after > _LONGEST_RETRY_AFTER:
+        return False
+    await asyncio.sleep(page.retry_after)
+    return True

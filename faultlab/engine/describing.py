@@ -1,43 +1,24 @@
 """Words a failed trial as a finding."""
 
-import hashlib
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from faultlab.engine import timeline
+from faultlab.engine.ids import causes, finding_id
 from faultlab.engine.plan import Plan, dump_fault
 from faultlab.engine.results import Finding, Reproduced
-from faultlab.engine.trial import Outcome
-from faultlab.faults.fault import Fault
+from faultlab.engine.trial import PATIENCE_IN_BUILD, Outcome
 from faultlab.manifest import TRUTH_NAMES, Manifest, evaluate
 from faultlab.twin.currencies import format_amount
 from graders.history import Acted, Observed, entries
 from graders.verdict import Breach
 
 _FOLLOWS_EVENTS = (
-    "This story crosses the end of a period, and the app's own clock is not moved. "
-    "The finding assumes that access follows events."
+    "This story crosses the end of a period, and also fails when it is played in the past. "
+    "The finding assumes that no scheduled job of the app's would put it right."
 )
-
-
-def signature(fault: Fault, plan: Plan) -> tuple[str, str]:
-    """Faults with one signature that break one rule are taken to have one cause."""
-    return fault.kind, (fault.on or plan.action(fault.step)) if fault.per_point else ""
-
-
-def causes(plan: Plan) -> tuple[Fault, ...]:
-    """The faults to blame. A missing return visit beside others only uncovers them."""
-    return tuple(fault for fault in plan.faults if fault.kind != "no_return") or plan.faults
-
-
-def identity(outcome: Outcome) -> Hashable:
-    """What makes a finding the same from run to run."""
-    plan, harm = outcome.plan, outcome.verdict.breaches[0].harm
-    if plan.faults:
-        return *harm, *sorted(signature(fault, plan) for fault in causes(plan))
-    return *harm, *(step.action for step in plan.steps)
 
 
 def title(outcome: Outcome) -> str:
@@ -75,10 +56,8 @@ def describe(outcome: Outcome, manifest: Manifest, *, harsh: bool) -> Finding:
     plan, breach = outcome.plan, outcome.verdict.breaches[0]
     lead = next(iter(causes(plan)), None)
     seen = [it for it in entries(outcome.history, Observed) if it.who == breach.who or not breach.who]
-    subject = breach.fact if breach.rule in ("facts", "once") else breach.rule
-    name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {lead.kind if lead else plan.story.name}".lower()).strip("-")
     return Finding(
-        id=f"{name[:60]}-{hashlib.sha256(repr(identity(outcome)).encode()).hexdigest()[:4]}",
+        id=finding_id(outcome),
         axis=lead.axis if lead else plan.story.axis,
         tier="harsh" if harsh else "core",
         title=title(outcome),
@@ -110,7 +89,7 @@ def _assumptions(plan: Plan, breach: Breach, manifest: Manifest) -> Iterator[str
         yield _FOLLOWS_EVENTS
     if plan.disrupts and manifest.app.worker:
         yield (
-            f"The finding assumes that the worker retries within {3 * manifest.app.settle_seconds:g} s. "
+            f"The worker did not retry within {PATIENCE_IN_BUILD * manifest.app.settle_seconds:g} s. "
             "If its lease or back-off is longer, raise settle_seconds."
         )
 

@@ -181,7 +181,7 @@ class Lab:
         self.calls += 1
         version = request.headers.get("stripe-version")
         if version and versions.is_known(version):
-            self.habits.api_version = version
+            self.habits.note_version(version, self.twin.route_of(request), serving=self.serving)
         self.habits.sdk = request.headers.get("user-agent", "")
         named = (self.owners.of(part) for part in request.path.split("/"))
         owner = next(filter(None, named), None) or self.owners.named_in(request.body)

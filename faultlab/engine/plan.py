@@ -1,6 +1,6 @@
 """A plan: a story and its faults, as plain data."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -9,12 +9,17 @@ from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
 from faultlab.stories import STORIES, Flow, Step, Story
 
+AGAIN = "again."
+"""Begins the names of steps that follow the story and its faults, to see that the customer can still buy."""
+
 
 @dataclass(frozen=True)
 class Plan:
     steps: tuple[Step, ...]
     faults: tuple[Fault, ...] = ()
     """The first is the one on trial. The rest only give it bite."""
+    origin: str = field(default="", compare=False, repr=False)
+    """The story that the steps were cut from."""
 
     @property
     def flow(self) -> Flow:
@@ -23,15 +28,20 @@ class Plan:
 
     @property
     def story(self) -> Story:
-        """The story with these steps, else the shortest that they were cut from."""
-        wanted = [(step.who, step.action) for step in self.steps]
+        """The story with these steps, else the one from which the least that matters was cut."""
+        wanted = [(step.who, step.action) for step in self.story_alone.steps]
 
-        def holds(story: Story) -> bool:
-            rest = iter((step.who, step.action) for step in story.steps)
-            return all(step in rest for step in wanted)
+        def distance(story: Story) -> tuple[int, ...] | None:
+            found = skipped = 0
+            for step in story.steps:
+                if found < len(wanted):
+                    matches = wanted[found] == (step.who, step.action)
+                    found, skipped = found + matches, skipped + (not matches and not step.only_waits)
+            exact = len(story.steps) == len(wanted)
+            return (not exact, skipped, story.name != self.origin, len(story.steps)) if found == len(wanted) else None
 
-        fitting = [story for story in STORIES.values() if holds(story)]
-        return min(fitting, key=lambda story: len(story.steps), default=Story("custom", self.flow, self.steps))
+        fitting = [(found, story) for story in STORIES.values() if (found := distance(story))]
+        return min(fitting, key=lambda it: it[0])[1] if fitting else Story("custom", self.flow, self.steps)
 
     @property
     def disrupts(self) -> bool:
@@ -49,7 +59,17 @@ class Plan:
 
     def until(self, name: str) -> "Plan":
         names = [step.name for step in self.steps]
-        return replace(self, steps=self.steps[: names.index(name) + 1]) if name in names else self
+        return self.cut_to(self.steps[: names.index(name) + 1]) if name in names else self
+
+    def cut_to(self, steps: tuple[Step, ...]) -> "Plan":
+        return self if steps == self.steps else replace(self, steps=steps, origin=self.origin or self.story.name)
+
+    @property
+    def story_alone(self) -> "Plan":
+        return Plan(tuple(step for step in self.steps if not step.name.startswith(AGAIN)))
+
+    def buying_again(self) -> "Plan":
+        return replace(self, steps=(*self.steps, *(Step(do, name=AGAIN + do) for do in (self.flow, "pay"))))
 
 
 def dump_fault(fault: Fault) -> dict[str, Any]:

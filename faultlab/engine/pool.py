@@ -14,6 +14,7 @@ from faultlab.engine.plan import Plan
 from faultlab.engine.trial import Care, Outcome, Trial
 from faultlab.manifest import Manifest
 from graders.history import was_abrupt
+from graders.rules.limits import limited
 
 T = TypeVar("T")
 
@@ -38,14 +39,16 @@ class Bench:
         self._spoiled = True
         self._since_fresh = self._events_when_fresh = 0
 
-    async def run(self, plan: Plan, care: Care, *, fresh: bool = False, may_stand_aside: bool = False) -> Trial:
+    async def run(
+        self, plan: Plan, care: Care, *, fresh: bool = False, may_stand_aside: bool = False, backdate: int = 0
+    ) -> Trial:
         # A finding is confirmed only on an app that started in the usual way.
         self.lab.app.may_fork = care in ("sweep", "learn")
         events = len(self.lab.twin.events) - self._events_when_fresh
         worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL or events >= _EVENTS_BEFORE_RENEWAL
         fresh = self._spoiled or worn or (self.lab.used and (fresh or plan.flow == "job"))
         if fresh or plan.restarts:
-            await self.review(self.lab.habits.long_quiet if worn else self.lab.habits.quiet)
+            await self.review(self.lab.habits.long_quiet if worn else self.lab.habits.quiet, last_chance=True)
         if fresh:
             await self.lab.reset(self._origin, new_twin=plan.flow == "job")
             self._events_when_fresh = len(self.lab.twin.events)
@@ -53,12 +56,13 @@ class Bench:
             # Finished trials refer to themselves and to the old twin, and the run collects rarely.
             gc.collect()
         self._since_fresh = 1 if fresh else self._since_fresh + 1
-        trial = Trial(self.lab, plan, care, lambda: self.review(self.lab.habits.quiet))
+        trial = Trial(self.lab, plan, care, lambda: self.review(self.lab.habits.quiet), backdate)
         began, outcome = time.monotonic(), await trial.run(may_stand_aside=may_stand_aside)
         for earlier in self._watched if was_abrupt(outcome.history) else ():
             if began - earlier.ended < self.lab.habits.long_quiet and not earlier.outcome.failed:
                 earlier.shake()
-        self._spoiled = not self.lab.running or any(fault.spoils for fault in plan.faults)
+        stuck = not self.lab.running or outcome.hung or bool(limited(outcome.history))
+        self._spoiled = stuck or any(fault.spoils for fault in plan.faults)
         self._watched.append(trial)
         self._idle_since = time.monotonic()
         return trial
@@ -73,11 +77,14 @@ class Bench:
     def disown(self, trial: Trial) -> None:
         self._watched = [it for it in self._watched if it is not trial]
 
-    async def review(self, quiet: float) -> None:
+    async def review(self, quiet: float, *, last_chance: bool = False) -> None:
+        """A trial whose repeat may still land stays watched. At the `last_chance` that is waited for."""
         watched, self._watched = [trial for trial in self._watched if await trial.stands()], []
         if not watched or not self.lab.running:
             return
-        await asyncio.sleep(self._idle_since + quiet - time.monotonic())
+        until = [self._idle_since + quiet, *(trial.watch_until for trial in watched if last_chance)]
+        await asyncio.sleep(max(until) - time.monotonic())
+        self._watched += [trial for trial in watched if trial.watch_until > time.monotonic() and not last_chance]
         moved = [trial for trial in watched if await trial.has_moved()]
         before = [trial.outcome.verdict.status for trial in moved]
         await asyncio.gather(*(trial.look_again() for trial in moved))
@@ -151,6 +158,9 @@ class Pool:
         async with self._bench() as bench:
             previous, bench.last_plan = bench.last_plan, plan
             trial = await bench.run(plan, care, fresh=fresh, may_stand_aside=True)
+            if limited(trial.outcome.history) and not fresh:
+                # What earlier trials used up of the app's allowance, a fresh app has again.
+                trial = await bench.run(plan, care)
             if trial.outcome.failed and canary and canary.flow != "job" and not await bench.is_sound(canary):
                 bench.disown(trial)
                 trial = await bench.run(plan, care)
@@ -164,6 +174,13 @@ class Pool:
                 await trial.stands()
         if not await trial.stands():
             return await self.run(plan, care, fresh=fresh, canary=canary)
+        self.trials += 1
+        return trial.outcome
+
+    async def run_backdated(self, plan: Plan, seconds: int) -> Outcome:
+        async with self._bench() as bench:
+            trial = await bench.run(plan, "confirm", fresh=True, backdate=seconds)
+            bench.disown(trial)
         self.trials += 1
         return trial.outcome
 
@@ -185,14 +202,14 @@ class Pool:
         await all_of(worker() for _ in range(width or len(self.benches) + _MOST_STANDING_ASIDE))
 
     async def review(self) -> None:
-        await all_of(bench.review(self.habits.long_quiet) for bench in self.benches)
+        await all_of(bench.review(self.habits.long_quiet, last_chance=True) for bench in self.benches)
 
 
-async def all_of(work: Iterable[Awaitable[object]]) -> None:
+async def all_of(work: Iterable[Awaitable[T]]) -> list[T]:
     """Like gather, but nothing is left running when one fails or the run is interrupted."""
     tasks = [asyncio.ensure_future(item) for item in work]
     try:
-        await asyncio.gather(*tasks)
+        return await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()

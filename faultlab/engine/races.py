@@ -1,57 +1,120 @@
 """Makes a race certain rather than likely."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import TypeVar
 
-from faultlab.app import SDK_TIMEOUT
+from faultlab.app import SDK_TIMEOUT, Action
 from faultlab.engine.scene import Scene
 from faultlab.faults.stage import Call, Proceed
 from faultlab.twin.wire import Reply
+from graders.history import Wrote
 
 T = TypeVar("T")
 
+_LONGEST_HOLD = 0.75 * SDK_TIMEOUT
+_MOST_VAIN_ROUNDS = 3
 
-async def together(scene: Scene, acts: Sequence[Callable[[], Awaitable[T]]], hold: float) -> list[T]:
-    """Hold the app's writes and Stripe's replies for a moment, so that every request has read before any writes."""
-    inside, released = 0, asyncio.Event()
 
-    async def barrier(_: Call, proceed: Proceed) -> Reply | None:
-        nonlocal inside
+class _Rounds:
+    """Keeps racing requests in step: each waits, at each write and each reply from Stripe, for the others."""
+
+    def __init__(self, racers: int, hold: float) -> None:
+        self.held = asyncio.Event()
+        self._racers, self._hold = racers, hold
+        self._waiting = self._finished = self._vain = self._rounds = 0
+        self._release, self._began = asyncio.Event(), time.monotonic()
+        self._has_lock = False
+
+    async def at_call(self, _: Call, proceed: Proceed) -> Reply | None:
         reply = await proceed()
-        inside += 1
-        if inside >= len(acts):
-            released.set()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(released.wait(), hold)
-        released.set()
+        await self._meet()
         return reply
 
+    async def at_moment(self, wrote: Wrote) -> Action:
+        if wrote.moment == "committed":
+            self._has_lock = False
+        elif wrote.moment == "write" and not self._has_lock:
+            # If nobody else comes, they are waiting for this transaction, and will be until it ends.
+            self._has_lock = not await self._meet()
+        return Action.PROCEED
+
+    async def race(self, act: Callable[[], Awaitable[T]]) -> T:
+        result = await act()
+        self._finished += 1
+        if self._waiting and self._all_are_in():
+            self._end_round()
+        return result
+
+    def _all_are_in(self) -> bool:
+        # A request that was answered before any round may still be at work in the background.
+        return self._waiting + (self._finished if self._rounds else 0) >= self._racers
+
+    async def _meet(self) -> bool:
+        """Says whether all came."""
+        if self._vain >= _MOST_VAIN_ROUNDS:
+            return False
+        self.held.set()
+        self._waiting += 1
+        release = self._release
+        if self._all_are_in():
+            self._end_round()
+        # The others set off at the same time, so they should need about as long as this one did.
+        patience = min(_LONGEST_HOLD, self._hold + 2 * (time.monotonic() - self._began))
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(release.wait(), patience)
+        if release is self._release:
+            self._vain += 1
+            self._end_round()
+        return False
+
+    def _end_round(self) -> None:
+        self._release.set()
+        self._release, self._began = asyncio.Event(), time.monotonic()
+        self._waiting, self._rounds = 0, self._rounds + 1
+
+    async def await_background_work(self, seconds: float) -> None:
+        """Let what began after the answers come to its first round, and every round come to its end."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.held.wait(), seconds)
+        while self._waiting:
+            await self._release.wait()
+            await asyncio.sleep(self._hold / 2)
+
+
+async def together(scene: Scene, acts: Sequence[Callable[[], Awaitable[T]]], hold: float) -> tuple[list[T], bool]:
+    """Every request has read before any writes. Also says whether anything was held to make that so."""
     await scene.revive()
-    scene.hooks.call.append(barrier)
-    database = scene.lab.app.database
+    rounds, habits, database = _Rounds(len(acts), hold), scene.lab.habits, scene.lab.app.database
+    hooks, locked = scene.hooks, False
+    hooks.call.append(rounds.at_call)
+    hooks.moment.append(rounds.at_moment)
     try:
         async with AsyncExitStack() as lock:
             if database is not None and database.can_fault:
-                await lock.enter_async_context(database.hold_writes())
-            racing = scene.spawn(asyncio.gather(*(act() for act in acts)))
-            await asyncio.sleep(hold)
-            if inside:
-                # Requests that waited for Stripe have only now set off towards their writes.
-                await released.wait()
-                await asyncio.sleep(hold / 2)
+                database.gate = scene.on_moment
+                if not habits.sees_writes:
+                    # The driver has no hook, but cannot get past the database's own lock.
+                    locked = await lock.enter_async_context(database.hold_writes())
+            racing = scene.spawn(asyncio.gather(*map(rounds.race, acts)))
+            if locked:
+                await asyncio.sleep(2 * hold)
+                await rounds.await_background_work(0)
         results = await racing
         assert isinstance(results, list)
-        return results
+        await rounds.await_background_work(max(hold, habits.quiet))
+        return results, locked or rounds.held.is_set()
     finally:
-        scene.hooks.call.remove(barrier)
+        hooks.call.remove(rounds.at_call)
+        hooks.moment.remove(rounds.at_moment)
 
 
 async def until_stalled(scene: Scene, task: asyncio.Future[object], patience: float) -> None:
     """Wait for the task while it makes progress. A hold must end before the SDK's timeout does."""
     with suppress(TimeoutError):
-        async with asyncio.timeout(0.75 * SDK_TIMEOUT):
+        async with asyncio.timeout(_LONGEST_HOLD):
             progress = -1
             while progress != scene.progress and not task.done():
                 progress = scene.progress

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from faultlab.app import Image
 from faultlab.engine import baseline
-from faultlab.engine.describing import causes
+from faultlab.engine.ids import causes
 from faultlab.engine.inquest import CONFIRMATIONS
 from faultlab.engine.options import Selection
 from faultlab.engine.plan import Plan
@@ -16,6 +16,7 @@ from faultlab.faults.survey import Survey
 from faultlab.manifest import Manifest
 
 _MOST_OTHER_POINTS = 12
+_ADVICE = "A whole `faultlab run` judges the app as it is now."
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,23 @@ async def replay(manifest: Manifest, plan: Plan, image: Image | None = None) -> 
         if story.verdict.status != "pass":
             return _result([story])
         if not story.applies:
-            return Replayed(note="The story no longer applies to this app.")
+            return Replayed(unknown=(f"The story no longer goes through, so nothing was tried. {_ADVICE}",))
+        if len(causes(plan)) < len(plan.faults):
+            # What must work after the fault is learned from the same story with no return visit.
+            await pool.run(plan.having(*(it for it in plan.faults if it not in causes(plan))), "sweep")
         unjudged = await baseline.learn_references(pool, lab, [*build.outcomes, story])
         outcomes = await _repeat(pool, plan)
-        if any(it.all_fired or it.failed for it in outcomes):
+        if any(len(it.hit) == len(plan.faults) or it.failed for it in outcomes):
             return _result(outcomes, unknown=tuple(it.why for it in unjudged))
-        # The mend may have moved the point, and a fault that does not fire proves nothing.
+        # The mend may have moved the point. A failure elsewhere counts, but no pass shows that this one is gone.
         lead = causes(plan)[0]
         found = type(lead).sweep(Survey(plan.steps, story.history, baseline.abilities(lab)))
         others = [it.fault for it in found if it.fault != lead][:_MOST_OTHER_POINTS]
         rest = [fault for fault in plan.faults if fault != lead]
-        outcomes = [await pool.run(plan.having(fault, *rest), "sweep") for fault in others]
+        outcomes += [await pool.run(plan.having(fault, *rest), "sweep") for fault in others]
         await pool.review()
-        note = f"The saved point is gone, so {lead.kind} was tried at the story's other {len(others)}."
-        return _result(outcomes, note=note)
+        note = f"{lead.kind} was also tried at the story's other {len(others)} points." if others else ""
+        return _result(outcomes, (f"The saved fault did not fire at its saved point. {_ADVICE}",), note)
 
 
 async def _repeat(pool: Pool, plan: Plan) -> list[Outcome]:

@@ -49,6 +49,8 @@ class Finding(BaseModel):
     """The manifest's reason. An accepted finding still lowers its score, but does not fail the run."""
     also: list[str] = []
     """Other faults and stories that fail for what seems to be the same cause."""
+    like: str = ""
+    """The id of an earlier finding that seems to have the same cause, at another step or point."""
     history: list[Entry] = []
     log: str = ""
 
@@ -84,6 +86,8 @@ class Report(BaseModel):
     suggestion: str = ""
     """Facts ready to paste, for a manifest that has none."""
     counts: dict[str, Score] = {}
+    untried: dict[str, str] = {}
+    """By axis, what its score leaves out for this app."""
     cells: list[Cell] = []
     coverage: Coverage = Coverage()
     grid: dict[str, dict[str, Status]] = {}

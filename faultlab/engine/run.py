@@ -5,13 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from functools import partial
 
 from faultlab.app import AppError, Image
 from faultlab.engine import baseline
-from faultlab.engine.describing import causes, signature, title
+from faultlab.engine.describing import title
 from faultlab.engine.fleet.cluster import connect
 from faultlab.engine.fleet.fleet import Fleet
+from faultlab.engine.ids import Signature, causes, finding_id, signature
 from faultlab.engine.inquest import Inquest, lineage
 from faultlab.engine.lab import Lab
 from faultlab.engine.ledger import Ledger
@@ -26,11 +28,14 @@ from faultlab.engine.trial import Outcome
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.faults.fault import Fault
+from faultlab.faults.survey import Survey
 from faultlab.manifest import Manifest
 from faultlab.stories import Story
+from graders.evidence import could_matter
+from graders.history import Observed
 
 # Each failure costs a whole deadline, and a cell that has failed cannot fail more.
-_MOST_FAILURES_PER_FAULT = 5
+_MOST_FAILURES_PER_FAULT = 8
 _MOST_UNKNOWN_PER_FAULT = 6
 _SHARE_FOR_PAIRS = 0.8
 _LIKELIEST = ("no_return", "duplicate", "simultaneous", "reverse", "no_signature")
@@ -49,8 +54,9 @@ class Run:
         self._selection = Selection(manifest, options.only)
         self._ledger = Ledger(manifest, options, self._selection)
         self._canary = Plan(self._selection.plain[0].steps)
-        self._failing: set[tuple[str, str]] = set()
+        self._failing: set[Signature] = set()
         self._failures: list[Plan] = []
+        """Without the accepted ones, which must rule nothing out."""
         self._unknowns: Counter[str] = Counter()
         self._shown: set[str] = set()
         self._scouted: dict[Plan, Outcome] = {}
@@ -117,7 +123,9 @@ class Run:
             if entry.rank == 0:
                 outcome = self._scouted[entry.plan] = await self._pool.run(entry.plan, "sweep", canary=self._canary)
                 if outcome.failed:
-                    self._suspect(outcome)
+                    self._ledger.outcomes[entry.plan] = outcome
+                    self._ledger.swept.append(entry)
+                    self._notice(outcome)
                     return
 
     async def _run_stories(self) -> None:
@@ -141,6 +149,9 @@ class Run:
         outcomes = [ledger.outcomes[Plan(story.steps)] for story in stories]
         passed = [it for it in outcomes if it.verdict.status == "pass" and it.applies]
         ledger.unknown += await baseline.learn_references(self._pool, lab, passed or ledger.build.outcomes)
+        baseline.learn_writes(lab, passed)
+        ledger.why_no_writes = lab.app.why_no_writes()
+        ledger.acts_later_on = await baseline.learn_later_work(self._pool, lab, passed)
         return passed
 
     async def _run_sweep(self, baselines: list[Outcome]) -> None:
@@ -154,6 +165,7 @@ class Run:
         entries = sweep.entries([kind for kind in kinds if kind is not NoReturn], baselines)
         if self._options.sample:
             entries = list({entry.fault.kind: entry for entry in reversed(entries)}.values())
+        entries = await self._with_next_purchase(entries)
         phases: dict[str, list[Entry]] = {"First": [], "Sweep": [], "Restarts": []}
         for entry in entries:
             first = entry.fault.kind == self._options.first
@@ -165,6 +177,36 @@ class Run:
         at_calls = [kind for kind in kinds if issubclass(kind, AtCall)]
         await self._try("Recovery code", sweep.in_recovery_code(at_calls, baselines, self._passed(entries)))
 
+    async def _with_next_purchase(self, entries: list[Entry]) -> list[Entry]:
+        """After a repeat the customer buys again, where the app allows that with no fault."""
+        outcomes, acted_on = self._ledger.outcomes, self._ledger.acted_on()
+
+        def suits(entry: Entry) -> bool:
+            story = outcomes[entry.plan.story_alone]
+            last = next(it for it in reversed(story.history) if isinstance(it, Observed) and it.who == "a")
+            return (
+                entry.fault.repeats
+                and len(entry.plan.faults) == 1
+                and entry.plan not in outcomes
+                and could_matter(story.history, entry.fault.channel, entry.fault.on, acted_on)
+                and not (last.truth["subscriptions"] or any(step.jumps for step in entry.plan.steps))
+            )
+
+        if not self._manifest.steps or not all(map(self._selection.allows, ("two_purchases", "resubscribe"))):
+            return entries
+        chosen, allowed = {it for it in entries if it.plan.flow != "job" and suits(it)}, set()
+
+        async def try_with_no_fault(story: Plan) -> None:
+            outcome = await self._pool.run(story.buying_again(), "sweep", canary=self._canary)
+            if outcome.verdict.status == "pass" and outcome.applies:
+                allowed.add(story)
+
+        await self._pool.each({it.plan.story_alone for it in chosen}, try_with_no_fault)
+        return [
+            replace(it, plan=it.plan.buying_again()) if it in chosen and it.plan.story_alone in allowed else it
+            for it in entries
+        ]
+
     def _passed(self, entries: Iterable[Entry]) -> list[Outcome]:
         outcomes = (self._ledger.outcomes.get(entry.plan) for entry in entries if not entry.harsh)
         return [it for it in outcomes if it and it.verdict.status == "pass" and it.all_fired]
@@ -173,16 +215,17 @@ class Run:
         ledger, coverage = self._ledger, self._ledger.coverage
         if entries:
             self._emit(PhaseBegan(phase, len(entries)))
-        (ledger.swept if scored else ledger.unasked).extend(entries)
+        (ledger.swept if scored else ledger.unasked).extend(it for it in entries if it.plan not in ledger.outcomes)
 
         async def attempt(entry: Entry) -> None:
-            if self._is_known_to_fail(entry) or self._unknowns[entry.fault.kind] >= _MOST_UNKNOWN_PER_FAULT:
+            hopeless = self._is_known_to_fail(entry) or self._unknowns[entry.fault.kind] >= _MOST_UNKNOWN_PER_FAULT
+            if hopeless and entry.plan not in ledger.outcomes:
                 coverage.known += 1
             else:
                 outcome = await self._run(entry)
                 self._unknowns[entry.fault.kind] += outcome.verdict.status == "unknown"
                 coverage.tried += 1
-                coverage.fired += outcome.all_fired
+                coverage.fired += len(outcome.hit) == len(entry.plan.faults)
             self._emit(TrialEnded())
 
         await self._work_through(iter(entries), attempt)
@@ -195,7 +238,7 @@ class Run:
             while not self._ledger.unexamined() and (entry := next(entries, None)):
                 yield entry
 
-        while not any(case.doubt is None for case in self._ledger.cases() if case.repeats):
+        while not any(case.doubt is None for case in self._ledger.cases() if case.concluded.is_set()):
             await self._pool.each(until_suspect(), attempt)
             if not self._ledger.unexamined():
                 break
@@ -205,14 +248,15 @@ class Run:
     async def _run(self, entry: Entry) -> Outcome:
         run = self._fleet.run if self._fleet else partial(self._pool.run, care="sweep", canary=self._canary)
         outcome = self._scouted.pop(entry.plan, None) or await run(entry.plan)
-        self._ledger.outcomes[entry.plan] = outcome
-        self._notice(outcome)
+        if self._ledger.outcomes.get(entry.plan) is not outcome:
+            self._ledger.outcomes[entry.plan] = outcome
+            self._notice(outcome)
         return outcome
 
     def _is_known_to_fail(self, entry: Entry) -> bool:
         """Faults are not stacked on one that fails alone, and a failed cell is not tried again for one cause."""
         plan, lead = entry.plan, entry.fault
-        story = self._ledger.outcomes.get(Plan(plan.steps))
+        story = self._ledger.outcomes.get(plan.story_alone)
         failures = [it for it in self._failures if it.faults[0].kind == lead.kind]
         if len(failures) >= _MOST_FAILURES_PER_FAULT:
             return True
@@ -220,11 +264,21 @@ class Run:
         if any(it.steps == plan.steps and signature(it.faults[0], it) == signature(lead, plan) for it in failures):
             return True
 
-        def family(fault: Fault) -> set[tuple[str, str]]:
+        def family(fault: Fault) -> set[Signature]:
             return lineage(fault, story, self._sweep.can) if story else {signature(fault, plan)}
 
-        plainer = {it for it in family(lead) if it[0] != lead.kind} if failures else set()
-        return bool(self._failing & plainer.union(*map(family, plan.faults[1:])))
+        plainer = {it[:2] for it in family(lead) if it[0] != lead.kind} if failures else set()
+        alone = {signature(it.faults[0], it)[:2] for it in self._failures if len(causes(it)) == 1}
+        return bool(plainer & alone) or any(family(fault) & self._failing for fault in plan.faults[1:])
+
+    def _seems_accepted(self, outcome: Outcome) -> bool:
+        """Before it is shrunk, and so also if a plainer fault at the same point would give an accepted id."""
+        accepted, plan = self._manifest.checks.accept, outcome.plan
+        if not accepted or not plan.faults:
+            return finding_id(outcome) in accepted
+        survey = Survey(plan.steps, outcome.history, baseline.abilities(self._pool.benches[0].lab))
+        plans = [plan, *map(plan.having, plan.faults[0].simpler(survey))]
+        return any(finding_id(replace(outcome, plan=it)) in accepted for it in plans)
 
     def _notice(self, outcome: Outcome) -> None:
         if not outcome.failed or self._ledger.outcomes.get(outcome.plan) is not outcome:
@@ -232,6 +286,8 @@ class Run:
         plan, blamed = outcome.plan, causes(outcome.plan)
         if len(blamed) == 1 and outcome.all_fired:
             self._failing.add(signature(blamed[0], plan))
+        if self._seems_accepted(outcome):
+            return
         if plan.faults:
             self._failures.append(plan)
         if self._ledger.is_asked_for(plan):

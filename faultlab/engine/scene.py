@@ -43,6 +43,13 @@ class Scene:
         self.calm = True
         """No fault has struck, or all have been lifted for good. What the customer asks must work."""
         self.probing = False
+        self.insists = False
+        """The step worked with no fault, and nothing that struck since is a reason for it not to."""
+        self.reading_facts = self.watches_writes = False
+        self.patience = 1
+        """How many times the usual deadline late work is waited for, while the app's lag is being learned."""
+        self.hung = False
+        """A request got no answer in all of its time."""
         self.stay_down = False
         self.dead = False
         self.promise: Promise | None = None
@@ -114,12 +121,22 @@ class Scene:
             if self.calm and cause not in ("signup", "job"):
                 self.lab.habits.durations.append(time.monotonic() - began)
 
+    def note_hang(self, what: str, began: float) -> None:
+        """With no fault that ends the trial, since each further request might hang as long."""
+        timeout = self.lab.habits.timeout
+        if time.monotonic() - began >= timeout - 0.1 and not self.hung:
+            self.hung = True
+            if self.calm:
+                self.dead = True
+                self.record(Stalled(self.step, "a", f"{what} gets no answer in {timeout:g} s"))
+
     @property
     def _cause(self) -> str:
         return next(reversed(self._open.values()), "")
 
     async def on_call(self, request: Request) -> Reply | None:
         route, cause, events = self.twin.route_of(request), self._cause, 0
+        for_fact = self.reading_facts and not cause
         call = Call(self.step, route, self.nth(route), request, next(reversed(self._open), None))
 
         async def execute(fail: Literal["before", "after"] | None = None) -> Reply | None:
@@ -136,7 +153,7 @@ class Scene:
         status = reply.status if reply else None
         replayed = reply is not None and "Idempotent-Replayed" in reply.headers
         keyed = "idempotency-key" in request.headers
-        self.record(Called(call.step, route, call.nth, status, cause, replayed, keyed, events))
+        self.record(Called(call.step, route, call.nth, status, cause, replayed, keyed, events, for_fact))
         self.progress += 1
         if reply is not None and isinstance(reply.body.get("id"), str):
             self.handed.append(reply.body["id"])
@@ -157,7 +174,7 @@ class Scene:
             return True
         taken = all(hook(self.step) for hook in self.hooks.mail)
         if taken:
-            self.record(Mailed(self.step))
+            self.record(Mailed(self.step, self._cause))
         return taken
 
 

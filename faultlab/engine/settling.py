@@ -14,6 +14,7 @@ from faultlab.stories import Step
 from graders.history import Noted, Observed, Reading, Requested, Stalled, entries
 from graders.rules import facts as facts_rule
 from graders.rules import once
+from graders.rules.limits import limited
 from graders.verdict import Breach
 
 _RECONCILE_SECONDS = 120
@@ -38,6 +39,7 @@ class Settler:
     """Whether wrong facts may be left before the deadline, to be read again at it."""
     stood_aside: tuple[float, list[Observed]] | None = None
     """That deadline, and what was seen."""
+    _reconcile_called: bool = False
 
     async def settle(self, *, quiet: float = 0.0) -> bool:
         """Record what is seen once it has stayed right for `quiet`, or at the deadline. Says whether it is right."""
@@ -51,6 +53,8 @@ class Settler:
             await self._catch_up(every=overdue)
             if self.courier.deferred:
                 return True
+            if scene.dead and scene.hung:
+                return False
             earlier, seen = seen, await self.observe()
             now, right = time.monotonic(), self.is_right(seen)
             for fact in _changed(earlier, seen) if not reconciled else ():
@@ -74,7 +78,7 @@ class Settler:
             elif not right and self._should_stand_aside(now):
                 self.stood_aside = (scene.stirred + habits.settle, seen)
                 break
-            elif now >= scene.stirred + habits.settle and not scene.inbox:
+            elif now >= scene.stirred + self._allowed_seconds(seen, right) and not scene.inbox:
                 if overdue:
                     if habits.stays_wrong is None and not (right or changes) and self._is_only_waiting():
                         habits.stays_wrong = True
@@ -89,6 +93,13 @@ class Settler:
             # A fact that never stops changing, such as a time, says nothing about the app's lag.
             habits.lag = max([habits.lag, *(max(times) for times in changes.values() if len(times) <= 3)])
         return self._conclude(seen, right)
+
+    def _allowed_seconds(self, seen: list[Observed], right: bool) -> float:
+        """Only work that the app has taken on can be late: not a refused event, nor a fact that cannot be read."""
+        habits = self.scene.lab.habits
+        unreadable = any(reading.error for it in seen for reading in it.readings)
+        late = (not right or self._unkept()) and not unreadable and not limited(self.scene.history)
+        return max(habits.settle, self.scene.patience * habits.settle_seconds if late else 0)
 
     def _is_only_waiting(self) -> bool:
         """Nothing is left to do but wait, and the app is not known to work in the background."""
@@ -119,6 +130,8 @@ class Settler:
         if scene.promise and scene.calm and self._unkept():
             scene.record(self._broken_promise(scene.promise.customer))
             right = False
+        if not right and self.lost_events and scene.lab.manifest.app.reconcile and not self._reconcile_called:
+            scene.record(Noted("idle"))
         scene.promise = None
         scene.history += seen
         self.note_gaps()
@@ -158,11 +171,13 @@ class Settler:
         if command is None:
             return
         await self.before_reconcile()
+        calls = scene.lab.calls
         async with scene.lab.reconciling:
             output = await scene.lab.app.run(command, timeout=_RECONCILE_SECONDS)
         if output.status != 0:
             how = "did not end" if output.status is None else f"ended with status {output.status}"
             scene.record(Noted("blocked", f"The reconcile job {how}: {facts.brief(output.stderr[-300:])}"))
+        self._reconcile_called |= scene.lab.calls > calls
         breach = next((it for it in facts_rule.grade(wrong or ()) if isinstance(it, Breach)), None)
         if breach and not self.lost_events and not scene.lab.habits.relies_on_reconcile:
             scene.record(Noted("reconcile", f"{breach.fact} stayed wrong until it ran"))
@@ -170,11 +185,14 @@ class Settler:
 
     async def observe(self) -> list[Observed]:
         scene, lab = self.scene, self.scene.lab
-        wanted = facts.facts_for(lab.manifest, job=any(step.do == "job" for step in self.done))
+        job = any(step.do == "job" for step in self.done)
+        wanted = facts.facts_for(lab.manifest, job=job)
         wanted = {name: fact for name, fact in wanted.items() if name not in lab.habits.unjudged}
         seen = []
         for customer in list(scene.customers.values()):
+            scene.reading_facts = any(fact.get or fact.run for fact in wanted.values())
             values = await facts.read_all(lab, customer, wanted) if customer.known else {}
+            scene.reading_facts = False
             # Stripe's side is read last, as it may have moved while the app was answering.
             truth = scene.truth(customer)
             reference = {} if self.learns_references else lab.habits.references.get(self.situation(customer), {})
@@ -183,7 +201,7 @@ class Settler:
                 beliefs = {it.fact: it.actual for it in readings}
                 held = ((name, bool(rule(beliefs, truth.values))) for name, rule in lab.habits.rules.items())
                 readings += tuple(Reading(name, holds, (True,)) for name, holds in held)
-            seen.append(Observed(scene.step, customer.who, readings, truth.values, truth.movements))
+            seen.append(Observed(scene.step, customer.who, readings, truth.values, truth.movements(by_payer=job)))
         return seen
 
     def situation(self, customer: Customer) -> Hashable:
@@ -197,7 +215,7 @@ class Settler:
 
     def is_right(self, seen: list[Observed]) -> bool:
         history = [entry for entry in self.scene.history if not isinstance(entry, Observed)] + [*seen]
-        return not any(facts_rule.grade(history)) and not any(once.grade(history))
+        return not any(facts_rule.grade(history)) and not any(isinstance(it, Breach) for it in once.grade(history))
 
 
 def _changed(earlier: list[Observed], seen: list[Observed]) -> set[str]:

@@ -12,16 +12,15 @@ _MOST_CANDIDATES = 60
 
 async def shrink(outcome: Outcome, can: Abilities, attempt: Callable[[Plan], Awaitable[Outcome]]) -> Outcome:
     """Delta debugging over faults, then steps. `attempt` runs a candidate, again if it may be flaky."""
-    best, tried = _trimmed(outcome), {outcome.plan}
-    harm = outcome.verdict.breaches[0].harm
+    best, tried, harms = _trimmed(outcome), {outcome.plan}, outcome.verdict.harms
     while True:
         for plan in _smaller(best, can):
             if plan in tried or len(tried) > _MOST_CANDIDATES:
                 continue
             tried.add(plan)
             result = await attempt(plan)
-            if same := [breach for breach in result.verdict.breaches if breach.harm == harm]:
-                best = _trimmed(replace(result, verdict=replace(result.verdict, breaches=tuple(same))))
+            if result.failed and result.verdict.harms == harms:
+                best = _trimmed(result)
                 break
         else:
             return best
@@ -56,4 +55,4 @@ def _shorter(plan: Plan) -> Iterator[Plan]:
         rest = tuple(step for step in steps if step.name not in cut)
         whole = all(any(it.do == "signup" and it.who == step.who for it in rest) for step in rest)
         if cut and not cut & pinned and whole:
-            yield replace(plan, steps=rest)
+            yield plan.cut_to(rest)

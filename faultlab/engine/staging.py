@@ -19,7 +19,7 @@ from faultlab.faults.fault import Fault
 from faultlab.faults.stage import Move, Send, Unpaid
 from faultlab.twin.core import Twin
 from faultlab.twin.reissue import reissue
-from graders.history import Struck
+from graders.history import Missed, Struck
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class Staging:
         self._scene: Scene = settler.scene
         self._courier: Courier = settler.courier
         self._next_step = next_step
-        self._hold = self._scene.lab.habits.race_seconds * hold_factor
+        self.hold_seconds = self._scene.lab.habits.race_seconds * hold_factor
         self.hooks = self._scene.hooks
         self.fired: set[int] = set()
         self.tied: set[str] = set()
@@ -59,6 +59,13 @@ class Staging:
 
     def struck(self, fault: Fault) -> bool:
         return self._plan.faults.index(fault) in self.fired
+
+    def miss(self, fault: Fault) -> None:
+        self._scene.record(Missed(self._plan.faults.index(fault)))
+
+    @property
+    def sees_writes(self) -> bool:
+        return self._scene.lab.habits.sees_writes
 
     def unpaid(self) -> Unpaid | None:
         for customer in self._scene.customers.values():
@@ -106,15 +113,18 @@ class Staging:
     async def play(self, move: Move, *, timeout: float | None = None) -> bool:
         return await self._courier.play(move, timeout=timeout)
 
-    async def together(self, *acts: Callable[[], Awaitable[T]]) -> list[T]:
-        return await races.together(self._scene, acts, self._hold)
+    async def together(self, fault: Fault, *acts: Callable[[], Awaitable[T]]) -> list[T]:
+        results, held = await races.together(self._scene, acts, self.hold_seconds)
+        if not held:
+            self.miss(fault)
+        return results
 
     async def overtake(self, fault: Fault, held: str, *, next_step: bool) -> None:
         self._courier.collect()
         work = self._next_step() if next_step else self._courier.pump() if self._courier.due else None
         if work is not None:
             self.strike(fault, f"{held} is held back")
-            await races.until_stalled(self._scene, self._scene.spawn(work), 2 * self._hold)
+            await races.until_stalled(self._scene, self._scene.spawn(work), 2 * self.hold_seconds)
             self.strike(fault, f"{held} goes through")
 
     async def crash(self, *, stay_down: bool = False) -> None:

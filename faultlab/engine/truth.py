@@ -89,15 +89,22 @@ class Truth:
         amounts = ((it.get("amount_total") or it.get("amount") or it.get("unit_amount"), it) for it in things)
         return next(((amount, it["currency"]) for amount, it in amounts if amount), None)
 
-    @property
-    def movements(self) -> tuple[Movement, ...]:
+    def movements(self, *, by_payer: bool) -> tuple[Movement, ...]:
+        """A customer may have several Stripe customers, and is one payer. Those of a job are each their own."""
+
+        def payer(it: dict[str, Any]) -> str:
+            return (it.get("customer") or "unnamed") if by_payer else ""
+
         kept = [it for it in self._payments if not self._is_refunded(it)]
         by_app = [it for it in self._refunds if it["id"] not in self._customer.objects["dashboard_refund"]]
-        prices = [price_of(it) for it in self._live if not set_to_end(it)]
+        prices = [(price_of(it), payer(it)) for it in self._live if not set_to_end(it)]
         return (
-            *(Movement("payment", it["amount_captured"], it["currency"]) for it in kept),
-            *(Movement("refund", it["amount"], it["currency"], it["charge"]) for it in by_app),
-            *(Movement("subscription", it["unit_amount"] or 0, it["currency"], it["product"]) for it in prices),
+            *(Movement("payment", it["amount_captured"], it["currency"], "", payer(it)) for it in kept),
+            *(Movement("refund", it["amount"], it["currency"], it["charge"], payer(it)) for it in by_app),
+            *(
+                Movement("subscription", it["unit_amount"] or 0, it["currency"], it["product"], who)
+                for it, who in prices
+            ),
         )
 
     def tally(self, *, standing: bool = False) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from faultlab.faults.stage import Move, Send, Stage
 from faultlab.faults.survey import Place, Survey
+from graders.evidence import Channel
 from graders.scoring import Axis
 
 
@@ -30,6 +31,9 @@ class Fault(ABC):
     spoils: ClassVar[bool] = False
     """The trial leaves so much behind that the next one needs a fresh app."""
 
+    repeats: ClassVar[bool] = False
+    """It only says again what was said, so all that works with no fault must work, now and a while later."""
+    reaches_by: ClassVar[Channel] = "any"
     needs_return: ClassVar[bool] = False
     per_point: ClassVar[bool] = True
     """Whether failures at different points are taken for different causes."""
@@ -48,6 +52,10 @@ class Fault(ABC):
     def simpler(self, survey: Survey) -> Iterator["Fault"]:
         """Plainer faults that this one includes. If one of them breaks the app too, that is the cause."""
         return iter(())
+
+    @property
+    def channel(self) -> Channel:
+        return self.reaches_by
 
     def describe(self) -> str:
         return self.title.format_map(vars(self))

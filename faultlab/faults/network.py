@@ -17,6 +17,7 @@ from faultlab.faults.services.write_fails import WriteFails
 from faultlab.faults.stage import Call, Do, Proceed, Send, Stage
 from faultlab.faults.survey import Survey
 from faultlab.twin.wire import Reply
+from graders.evidence import Channel
 from graders.history import Wrote
 
 _SPELL_SECONDS = 0.3
@@ -90,6 +91,10 @@ class OnLink(Fault):
             yield WriteFails(*point) if self.link == "database" else Duplicate(*point)
         if self.toxic.kind != "reset":
             yield Reset(*point, self.link)
+
+    @property
+    def channel(self) -> Channel:
+        return "events" if self.link == "webhook" else "any"
 
     def describe(self) -> str:
         return f"{self.title} at {_WHERE[self.link].format(on=self.on)}"

@@ -125,6 +125,17 @@ class Stage(Protocol):
 
     def struck(self, fault: "Fault") -> bool: ...
 
+    def miss(self, fault: "Fault") -> None:
+        """Record that the fault may have come too late to matter. A failure still counts, and a pass does not."""
+
+    @property
+    def sees_writes(self) -> bool:
+        """Whether the app's state changes only at moments that can be held."""
+
+    @property
+    def hold_seconds(self) -> float:
+        """Long enough for a request to get as far as its next write, call or answer."""
+
     def unpaid(self) -> Unpaid | None:
         """What the acting customer has yet to pay."""
 
@@ -152,8 +163,11 @@ class Stage(Protocol):
     async def play(self, move: Move, *, timeout: float | None = None) -> bool:
         """Make a move now, and say whether the app answered it well."""
 
-    async def together(self, *acts: Callable[[], Awaitable[T]]) -> list[T]:
-        """Run requests at once, holding the app's writes and API calls until all are inside."""
+    async def together(self, fault: "Fault", *acts: Callable[[], Awaitable[T]]) -> list[T]:
+        """Run requests at once, holding the app's writes and API calls until all are inside.
+
+        If nothing could be held, the fault has missed.
+        """
 
     async def overtake(self, fault: "Fault", held: str, *, next_step: bool) -> None:
         """Let what is due go ahead of what is `held`: the rest of this step's moves, or the next step.

@@ -40,6 +40,7 @@ _NOTES = {
     "exit": "The app is started again: {}",
     "reconcile": "The reconcile job runs",
     "healed": "The facts come right after the deadline",
+    "idle": "The reconcile job makes no call to Stripe",
 }
 
 

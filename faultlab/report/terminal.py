@@ -110,7 +110,10 @@ def show(out: Console, report: Report, folder: Path | None = None) -> None:
         show_build_failure(out, report.build_failure)
     new = words.new(report)
     for finding in (*new, *words.harsh(report)):
-        show_finding(out, finding)
+        if not finding.like:
+            show_finding(out, finding)
+            alike = [f"{it.id}: {it.title}" for it in report.findings if it.like == finding.id and not it.accepted]
+            _list(out, "  Probably the same cause, at other steps or points", alike)
     _list(out, "Accepted", [f"{it.id}: {it.title}. Reason: {it.accepted}" for it in words.accepted(report)])
     _list(out, "Unknown", [f"{item.what}: {item.why}" for item in report.unknown], "yellow")
     extra = len(report.warnings) - _MOST_WARNINGS

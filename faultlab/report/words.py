@@ -75,7 +75,8 @@ def axis_status(report: Report, axis: str) -> Status | None:
 
 def axis_text(report: Report, axis: str) -> str:
     failing = [cell.name for cell in report.cells if cell.axis == axis and cell.status == "fail"]
-    return cells_text(report, axis) + (f"; failing: {', '.join(failing)}" if failing else "")
+    parts = [cells_text(report, axis), failing and f"failing: {', '.join(failing)}", report.untried.get(axis)]
+    return "; ".join(part for part in parts if part)
 
 
 def headline(report: Report) -> str:

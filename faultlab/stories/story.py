@@ -24,6 +24,11 @@ class Step:
         return self.do in ("remind", "renew", "end_trial", "recover", "exhaust")
 
     @property
+    def only_waits(self) -> bool:
+        """Whether the story is the same without it."""
+        return self.do == "remind"
+
+    @property
     def action(self) -> str:
         return f"{self.do}:{self.how}" if self.how else self.do
 

@@ -109,7 +109,7 @@ class App:
             tried = [] if problem else await self._try(story, fault)
             outcomes += tried
             problem = problem or next(filter(None, map(_problem, tried)), "")
-            if not problem and not any(0 in outcome.fired for outcome in tried):
+            if not problem and not any(0 in outcome.hit for outcome in tried):
                 problem = f"{fault} has no point in this story at which it fires."
         await pool.review()
         seen = [it for it in entries(story.history, Observed) if it.who == "a"][-1:]

@@ -17,9 +17,20 @@ def grade(history: History) -> Iterator[Remark]:
             elif reading.allowed and not _right(reading, abrupt):
                 expected = reading.allowed[0]
                 text = f"{reading.fact} is {reading.actual!r} and should be {expected!r}"
-                # Access wrongly kept and access wrongly lost are two kinds.
-                kind = (reading.fact, repr(expected) if isinstance(expected, bool | str) else None)
+                kind = (reading.fact, _direction(reading.actual, expected))
                 yield Breach("facts", text, seen.step, seen.who, reading.fact, expected, reading.actual, kind)
+
+
+def _direction(actual: Any, expected: Any) -> str:
+    """Goods given twice and goods never given are two kinds of wrong, as are access kept and access lost."""
+    if expected is None or isinstance(expected, bool | str):
+        return repr(expected)
+    try:
+        if isinstance(expected, int | float):
+            return "more" if float(actual or 0) > expected else "less"
+        return "more" if len(actual or ()) > len(expected) else "less" if len(actual or ()) < len(expected) else "other"
+    except (TypeError, ValueError):
+        return "other"
 
 
 def _right(reading: Reading, abrupt: bool) -> bool:

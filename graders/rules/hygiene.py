@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from graders.history import History, notes, refused
 from graders.rules import facts, once
-from graders.verdict import Caution, Remark
+from graders.verdict import Breach, Caution, Remark
 
 
 def grade(history: History) -> Iterator[Remark]:
     for text in notes(history, "exit"):
         yield Caution(f"The app had to be restarted: {text}")
-    if any(facts.grade(history)) or any(once.grade(history)):
+    if any(facts.grade(history)) or any(isinstance(remark, Breach) for remark in once.grade(history)):
         return
     for attempt in refused(history):
         answer = f"is answered {attempt.status}" if attempt.status else "gets no answer"

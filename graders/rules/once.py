@@ -7,8 +7,8 @@ cannot be tied to one with certainty.
 from collections import Counter
 from collections.abc import Iterator
 
-from graders.history import History, Observed, Opened, Requested
-from graders.verdict import Breach, Remark
+from graders.history import History, Observed, Opened, Requested, Tallied
+from graders.verdict import Breach, Caution, Remark
 
 _ASKED_BY = {"payment": "buy", "refund": "refund", "subscription": "subscribe"}
 _VERB = {"payment": "charged", "refund": "refunded", "subscription": "subscribed"}
@@ -16,8 +16,14 @@ _VERB = {"payment": "charged", "refund": "refunded", "subscription": "subscribed
 
 def grade(history: History) -> Iterator[Remark]:
     wishes: dict[tuple[str, str], set[str | int]] = {}
+    unasked = 1
     for place, entry in enumerate(history):
-        if isinstance(entry, Requested):
+        if isinstance(entry, Tallied):
+            # Nobody asks a job. One person may owe it two equal bills, so the clean run sets the number.
+            unasked = entry.most_alike
+            if unasked > 1:
+                yield Caution(f"The job bills or refunds one payer the same amount {_times(unasked)}. Is that meant?")
+        elif isinstance(entry, Requested):
             # Without {purchase} the app cannot tell a retry from a new wish, so each attempt is one.
             wishes.setdefault((entry.who, entry.name), set()).add(entry.purchase or place)
         elif isinstance(entry, Opened) and entry.at_stripe:
@@ -25,9 +31,10 @@ def grade(history: History) -> Iterator[Remark]:
         elif isinstance(entry, Observed):
             # Only like movements are compared: a deposit and a fee are not a double charge.
             for movement, count in Counter(entry.movements).items():
-                asked = max(1, len(wishes.get((entry.who, _ASKED_BY[movement.kind]), ())))
+                asked = max(unasked, len(wishes.get((entry.who, _ASKED_BY[movement.kind]), ())))
                 if count > asked:
-                    text = f"the customer is {_VERB[movement.kind]} {_times(count)} after asking {_times(asked)}"
+                    why = "for a clean run's" if movement.payer else "after asking"
+                    text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"
                     yield Breach("once", text, entry.step, entry.who, f"{movement.kind}s", asked, count)
 
 

@@ -1,5 +1,6 @@
 from graders.grading import grade
 from graders.history import (
+    Called,
     Delivered,
     Movement,
     Noted,
@@ -10,6 +11,7 @@ from graders.history import (
     Stalled,
     Struck,
     Tallied,
+    Visited,
 )
 from graders.rules.facts import same
 
@@ -160,3 +162,31 @@ def test_a_job_that_repeats_different_rows_does_one_harm_and_one_that_skips_a_ro
 
     assert harm("open invoice for 1000 usd", 2) == harm("open invoice for 2500 usd", 3)
     assert harm("open invoice for 1000 usd", 2) not in (harm("open invoice for 1000 usd", 0), harm("customer", 2))
+
+
+def test_too_much_and_too_little_are_different_harms_whatever_their_size():
+    def harms(actual, expected):
+        return grade([seen(actual, expected)]).harms
+
+    assert harms(2, 1) == harms(300, 100) == harms("1", 0) != harms(0, 1) == harms(None, 5)
+    assert harms(True, False) != harms(False, True) and harms([1, 2], [1]) != harms([], [1])
+
+
+def test_an_event_that_the_app_always_refuses_is_no_lease():
+    assert grade([CRASH, sent(400, unwanted=True), seen(0, 100)]).status == "fail"
+
+
+def test_a_429_of_the_apps_own_is_unknown_until_a_retry_gets_through():
+    for limited in (sent(429), sent(429, genuine=False), Visited("pay", "a", 429), Requested("buy", "a", "buy", 429)):
+        assert "429" in grade([limited, seen(0, 100)]).unknown[0]
+        assert grade([limited, seen(100, 100)]).status == "unknown"
+    assert grade([sent(429), sent(200), seen(0, 100)]).status == "fail"
+    assert grade([Called("pay", "GET /v1/charges", 1, 429), sent(429), seen(0, 100)]).status == "fail"
+
+
+def test_a_job_may_bill_a_payer_as_often_as_its_clean_run_does():
+    one, other = (Movement("payment", 500, payer=name) for name in ("cus_1", "cus_2"))
+    assert rules(Tallied("job", {}, {}), moved(one, other)) == []
+    assert rules(Tallied("job", {}, {}), moved(one, one)) == ["once"]
+    verdict = grade([Tallied("job", {}, {}, most_alike=2), moved(one, one)])
+    assert (verdict.status, len(verdict.warnings)) == ("pass", 1)

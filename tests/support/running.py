@@ -55,8 +55,12 @@ def run(prepared, *arguments, only=()):
 
 
 def witness(dest, *edits):
-    """The witness app, with each (old, new) pair replaced in its manifest."""
-    prepared = prepare_app("apps/witness", dest)
+    return edited_app("apps/witness", dest, *edits)
+
+
+def edited_app(name, dest, *edits):
+    """An app kept under tests/, with each (old, new) pair replaced in its manifest."""
+    prepared = prepare_app(name, dest)
     file = prepared[0] / "faultlab.toml"
     for old, new in edits:
         assert old in file.read_text()

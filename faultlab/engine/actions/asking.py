@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 from faultlab.engine.browser import Page
-from faultlab.engine.courier import CUSTOMER_ATTEMPTS
+from faultlab.engine.courier import CUSTOMER_ATTEMPTS, wait_if_limited
 from faultlab.engine.customer import Customer
 from faultlab.engine.facts import brief
 from faultlab.engine.scene import Inapplicable, Scene
 from faultlab.manifest import Unfilled
-from graders.history import Called, Noted, Requested, Stalled, entries
+from graders.history import Called, Requested, Stalled, entries
+from graders.rules.limits import limited
 
 
 @dataclass
@@ -36,13 +37,18 @@ async def ask(scene: Scene, customer: Customer, name: str, **values: str) -> Att
     """After a 5xx or no answer they try again at once, with the same values. A 4xx is final."""
     attempt, tries = Attempt(), 0
     # Asking whether the app has recovered, they keep trying: a pool may hold several dead connections.
-    patient_until = time.monotonic() + (scene.lab.habits.settle if scene.probing else 0)
+    patient_until = time.monotonic() + (scene.lab.habits.settle if scene.probing or scene.insists else 0)
     while True:
         send: Callable[[], Awaitable[Attempt]] = partial(_attempt, scene, customer, name, values, attempt)
         for hook in scene.hooks.request:
             send = partial(hook, scene.step, send)
         attempt, tries = await send(), tries + 1
-        if not attempt.page.worth_retrying or scene.dead:
+        if tries < CUSTOMER_ATTEMPTS and await wait_if_limited(scene, attempt.page):
+            continue
+        declined = any(call.status == 402 for call in attempt.calls)
+        if not (attempt.page.worth_retrying or (scene.insists and not attempt.ok and not declined)):
+            break
+        if scene.dead or scene.hung:
             break
         if tries >= CUSTOMER_ATTEMPTS:
             if time.monotonic() >= patient_until or stored_error(attempt):
@@ -50,8 +56,7 @@ async def ask(scene: Scene, customer: Customer, name: str, **values: str) -> Att
             await asyncio.sleep(0.1)
     customer.saved |= attempt.saved
     customer.known |= name != "signup"
-    if attempt.page.status == 429 and scene.calm:
-        scene.record(Noted("blocked", f"The app answers 429 to {name}. Turn off its rate limiter for the run."))
+    if limited(scene.history) and not attempt.ok:
         raise Inapplicable
     return attempt
 
@@ -63,13 +68,15 @@ async def _attempt(scene: Scene, customer: Customer, name: str, values: dict[str
     for request in lab.manifest.steps[name][attempt.done :]:
         try:
             async with scene.exchange(name, customer):
-                known = {**customer.values, **attempt.saved, **values}
+                known, began = {**customer.values, **attempt.saved, **values}, time.monotonic()
                 attempt.page = await lab.browser.perform(request, known, customer.cookies)
         except Unfilled as error:
             if scene.calm and not scene.probing:
                 text = f"steps.{name} uses {{{error.name}}}, and no earlier reply gave it a value"
                 scene.record(Stalled(step, customer.who, text))
             raise Inapplicable from None
+        if attempt.page.status is None:
+            scene.note_hang(name, began)
         if not attempt.ok:
             break
         attempt.done += 1

@@ -1,13 +1,14 @@
 """Runs the manifest's job again until it exits 0, as an operator would."""
 
 import asyncio
+from collections import Counter
 
 from faultlab.app import Output
 from faultlab.engine.customer import Customer
-from faultlab.engine.facts import brief
+from faultlab.engine.facts import brief, facts_for, read_all
 from faultlab.engine.scene import Inapplicable, Scene
 from faultlab.stories import Step
-from graders.history import Acted, Called, Noted, Stalled, Tallied, entries
+from graders.history import Acted, Called, Noted, Observed, Reading, Stalled, Tallied, entries
 
 _MOST_RUNS = 5
 _JOB_SECONDS = 600
@@ -18,6 +19,11 @@ async def run_job(scene: Scene, customer: Customer, step: Step) -> None:
     if scene.lab.manifest.job is None:
         raise Inapplicable
     customer.known = True
+    if scene.watches_writes:
+        # What the facts were before, to tell whether the job changes them by writes that are not seen.
+        before = await read_all(scene.lab, customer, facts_for(scene.lab.manifest, job=True))
+        readings = tuple(Reading(name, value) for name, value in before.items() if not isinstance(value, Exception))
+        scene.record(Observed("", customer.who, readings))
     for run in range(_MOST_RUNS):
         scene.record(Acted(scene.step, customer.who, "The job runs again" if run else "The job runs"))
         first = len(scene.history)
@@ -41,13 +47,14 @@ async def run_job(scene: Scene, customer: Customer, step: Step) -> None:
         if not any(entries(scene.history, Called)):
             scene.record(Stalled(scene.step, customer.who, "the job exits 0 but no call reached the twin"))
         habits.clean_job = tally
+        habits.most_alike_in_job = max(Counter(scene.truth(customer).movements(by_payer=True)).values(), default=1)
     elif scene.calm and tally != habits.clean_job:
         text = "Two runs of the job with no fault leave Stripe differently. Does it keep state outside {data_dir}?"
         scene.record(Noted("blocked", text))
         customer.known = False
         return
     if habits.clean_job is not None:
-        scene.record(Tallied(scene.step, tally, habits.clean_job, finished=output.status == 0))
+        scene.record(Tallied(scene.step, tally, habits.clean_job, output.status == 0, habits.most_alike_in_job))
 
 
 async def _run(scene: Scene, customer: Customer) -> Output:

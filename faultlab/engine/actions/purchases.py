@@ -125,7 +125,7 @@ def _has_asked_before(scene: Scene, customer: Customer) -> bool:
 
 
 async def _await_background_work(scene: Scene, customer: Customer, attempt: Attempt, gains: int) -> None:
-    deadline, first = time.monotonic() + scene.lab.habits.settle, len(scene.handed)
+    deadline, first = time.monotonic() + scene.patience * scene.lab.habits.settle, len(scene.handed)
     while customer.unpaid is None and scene.truth(customer).gains <= gains and time.monotonic() < deadline:
         await asyncio.sleep(0.01)
         attempt.handed = scene.handed[first:]

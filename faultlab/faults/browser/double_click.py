@@ -28,7 +28,7 @@ class DoubleClick(Fault):
             if step != self.step or stage.struck(self):
                 return await send()
             stage.strike(self, "The customer double-clicks")
-            first, second = await stage.together(send, send)
+            first, second = await stage.together(self, send, send)
             return second if second.ok else first
 
         stage.hooks.request.append(twice)

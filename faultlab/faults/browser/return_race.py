@@ -17,6 +17,7 @@ class ReturnRace(Fault):
     fix = "Let the page and the webhook call one fulfil function that is locked and idempotent."
     needs_return = True
     per_point = False
+    reaches_by = "return page"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:
@@ -30,7 +31,7 @@ class ReturnRace(Fault):
     def arm(self, stage: Stage) -> None:
         async def race(send: Send, visit: Visit) -> None:
             stage.strike(self, f"The return page and {self.on} arrive at once")
-            await stage.together(partial(stage.play, send), partial(stage.play, visit))
+            await stage.together(self, partial(stage.play, send), partial(stage.play, visit))
 
         def rearrange(moves: list[Move]) -> list[Move] | None:
             visit = next((move for move in moves if isinstance(move, Visit)), None)

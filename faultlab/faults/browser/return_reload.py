@@ -17,6 +17,8 @@ class ReturnReload(Fault):
     fix = "Record fulfilment against the session id, and do nothing when it is already there."
     needs_return = True
     per_point = False
+    reaches_by = "return page"
+    repeats = True
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -16,6 +16,7 @@ class UnpaidReturn(Fault):
     fix = "Retrieve the session or intent, and check its status, amount and owner before you fulfil."
     needs_return = True
     per_point = False
+    reaches_by = "return page"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -17,6 +17,7 @@ class Burst(Fault):
     title = "Sending the events of the {step} step at once"
     fix = "Sibling events race. Upsert atomically on the Stripe id, or take a lock per object."
     per_point = False
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:
@@ -27,7 +28,7 @@ class Burst(Fault):
     def arm(self, stage: Stage) -> None:
         async def release(sends: list[Send]) -> None:
             stage.strike(self, f"Stripe sends these {len(sends)} events at once")
-            await stage.together(*(partial(stage.play, send) for send in sends))
+            await stage.together(self, *(partial(stage.play, send) for send in sends))
 
         def gather(moves: list[Move]) -> list[Move] | None:
             sends, rest = split(moves)

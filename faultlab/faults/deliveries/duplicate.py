@@ -18,6 +18,8 @@ class Duplicate(Fault):
         "Put a unique constraint on the business key (the payment, refund or invoice id), "
         "and write it in the same transaction as the effect."
     )
+    reaches_by = "events"
+    repeats = True
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

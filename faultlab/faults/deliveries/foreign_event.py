@@ -21,6 +21,7 @@ class ForeignEvent(Fault):
         "the latest order. Answer 2xx to the rest."
     )
     per_point = False
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

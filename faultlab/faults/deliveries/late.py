@@ -20,6 +20,7 @@ class Late(Fault):
     axis = "reconciliation"
     title = "A late {on}"
     fix = ORDER_FIX
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -15,6 +15,7 @@ class Reverse(Fault):
     axis = "reconciliation"
     title = "Reversing the events of the {step} step"
     fix = ORDER_FIX
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

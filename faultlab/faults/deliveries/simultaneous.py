@@ -19,4 +19,4 @@ class Simultaneous(Duplicate):
 
     async def repeat(self, stage: Stage, send: Send) -> None:
         stage.strike(self, f"Stripe sends {self.on} twice at once")
-        await stage.together(partial(stage.play, send), partial(stage.play, send))
+        await stage.together(self, partial(stage.play, send), partial(stage.play, send))

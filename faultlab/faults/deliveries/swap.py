@@ -16,6 +16,7 @@ class Swap(Fault):
     axis = "reconciliation"
     title = "{on}, overtaken by the next event,"
     fix = ORDER_FIX
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

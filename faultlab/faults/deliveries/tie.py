@@ -17,6 +17,7 @@ class Tie(Fault):
     axis = "reconciliation"
     title = "The {step} step, in the same second as the one before,"
     fix = "event.created is in whole seconds, and neither < nor <= is right in both orders. On a tie, fetch the object."
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -23,6 +23,7 @@ class EarlyWebhook(Fault):
     )
     next_step: ClassVar[bool] = False
     most = 16
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -21,6 +21,7 @@ class HeldWrite(Fault):
     fix = "Take the lock before you read what the write depends on, or make the write conditional on it."
     per_point = False
     most = 16
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

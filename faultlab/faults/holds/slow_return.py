@@ -26,6 +26,7 @@ class SlowReturn(Fault):
     fix = ReturnRace.fix
     needs_return = True
     per_point = False
+    reaches_by = "return page"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -21,6 +21,7 @@ class Forgery(Fault):
     axis = "authenticity"
     fix = "Verify the signature with the SDK, on the raw body, and refuse to start without a secret."
     per_point = False
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

@@ -16,6 +16,7 @@ class SecretRotation(Fault):
     title = "A second signature, as while the secret is rolled,"
     fix = "Accept the event if any v1 signature matches. The SDK's verification does."
     per_point = False
+    reaches_by = "events"
 
     @classmethod
     def sweep(cls, survey: Survey) -> Iterator[Candidate]:

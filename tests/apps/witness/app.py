@@ -151,6 +151,8 @@ def take(body, header):
         return 400
     if QUIRK == "refuses-others" and not event["type"].startswith("checkout.session."):
         return 400
+    if QUIRK == "hangs-on-refunds" and "refund" in event["type"]:
+        time.sleep(600)
     if QUIRK == "exits" and event["type"] == "charge.refunded":
         threading.Timer(0.01, os._exit, [7]).start()
     if event["type"].startswith("checkout.session."):

@@ -1,0 +1,79 @@
+"""Whether a trial that passed could have failed. One that could not earns nothing."""
+
+from collections.abc import Iterable, Iterator, Set
+from typing import Any, Literal
+
+from graders.history import Called, Delivered, History, Mailed, Noted, Observed, Requested, Wrote, entries
+from graders.rules.facts import same
+
+RETURN_PAGE = "return"
+
+Channel = Literal["any", "events", "return page"]
+"""What the app must act on for a fault to reach it."""
+
+
+def worked_on(histories: Iterable[History]) -> set[str]:
+    """The event types, steps and return page during which the app wrote, mailed or called Stripe."""
+    return {it.cause for history in histories for it in history if isinstance(it, Wrote | Mailed | Called)} - {""}
+
+
+def steps_with_later_work(history: History) -> set[str]:
+    """Steps after whose events the app did something, though not in sight while it was answering them."""
+    work = (it for it in history if isinstance(it, Wrote | Mailed) or (isinstance(it, Called) and not it.for_fact))
+    background = {it.step for it in work if not it.cause}
+    return (background | steps_that_change_facts(history)) & {sent.step for sent in entries(history, Delivered)}
+
+
+def steps_that_change_facts(history: History) -> set[str]:
+    """Without those in which the customer asked the app for something, which explains a change by itself."""
+    return {step for step, _, _ in _changes(history)} - {it.step for it in entries(history, Requested)}
+
+
+def event_types(history: History, steps: Set[str]) -> set[str]:
+    return {sent.type for sent in entries(history, Delivered) if sent.step in steps}
+
+
+def could_matter(history: History, channel: Channel, on: str, acted_on: Set[str]) -> bool:
+    """`on` is the fault's point, which may be an event type."""
+    if channel != "events":
+        return channel == "any" or RETURN_PAGE in acted_on
+    sent = list(entries(history, Delivered))
+    forged, every = {it.type for it in sent if not it.genuine}, {it.type for it in sent}
+    return bool((forged or every & {on} or every) & acted_on)
+
+
+def story_could_matter(history: History, steps: Set[str], acted_on: Set[str]) -> bool:
+    """Whether in these steps a fact had to change, or the app acted on an event and so might have changed one."""
+    due: dict[tuple[str, str], Any] = {}
+    for seen in entries(history, Observed):
+        for reading in seen.readings:
+            earlier, due[seen.who, reading.fact] = due.get((seen.who, reading.fact)), reading.allowed
+            if seen.step in steps and earlier is not None and earlier != reading.allowed:
+                return True
+    return bool(event_types(history, steps) & acted_on)
+
+
+def unseen_writes(history: History) -> set[str]:
+    """Facts that changed though no database write was seen. The history must be of a trial that watched them all."""
+    return {fact for _, fact, explained in _changes(history) if not explained}
+
+
+def _changes(history: History) -> Iterator[tuple[str, str, bool]]:
+    """The step and the fact, and whether a write, a call to Stripe for the answer or `reconcile` came before."""
+    last: dict[tuple[str, str], tuple[Any, int]] = {}
+    explanations = 0
+    for entry in history:
+        asked_stripe = isinstance(entry, Called) and entry.for_fact
+        explanations += (
+            isinstance(entry, Wrote) or asked_stripe or (isinstance(entry, Noted) and entry.what == "reconcile")
+        )
+        if not isinstance(entry, Observed):
+            continue
+        paid = any(value not in (0, "none") for value in entry.truth.values())
+        for reading in entry.readings:
+            if reading.error is None and not reading.mail:
+                # A customer whom the app first meets as they pay had nothing before.
+                before, known = last.get((entry.who, reading.fact), (0 if paid else reading.actual, 0))
+                if not same(reading.actual or 0, before or 0):
+                    yield entry.step, reading.fact, explanations > known
+                last[entry.who, reading.fact] = reading.actual, explanations
