@@ -86,6 +86,8 @@ class Trial:
         self._applies = self._right = self._stands = True
         if care == "learn":
             self._scene.watches_writes = True
+        # A prompt return page hides how long the webhook takes.
+        if care == "learn" or (plain and plan.faults and care == "sweep"):
             self._scene.patience = _PATIENCE_IN_STORIES
         if not lab.habits.built:
             self._scene.patience = PATIENCE_IN_BUILD

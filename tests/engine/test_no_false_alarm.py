@@ -49,8 +49,9 @@ def test_a_cut_reply_is_harsh_only_for_a_node_sdk_that_it_hangs(version, hangs):
     assert Habits(3, sdk=f"Stripe/v1 NodeBindings/{version}").cut_hangs_sdk == hangs
 
 
-def test_a_batch_that_takes_longer_than_the_deadline_is_waited_for(tmp_path):
-    ran = judge(tmp_path, "batches", "pay", "no_return", late=1.7)
+@pytest.mark.parametrize("traits", ["batches", "batches,fulfils-on-return"])
+def test_a_batch_that_takes_longer_than_the_deadline_is_waited_for(tmp_path, traits):
+    ran = judge(tmp_path, traits, "pay", "no_return", late=1.7)
     ran.assert_clean()
     assert cells(ran) == {"no_return": "pass"}
 

@@ -41,7 +41,7 @@ def checkout(who, mode):
         mode=mode,
         line_items=[{"price": price, "quantity": 1}],
         client_reference_id=who,
-        success_url="https://shop.example.com/thanks",
+        success_url="https://shop.example.com/thanks/{CHECKOUT_SESSION_ID}",
         **{"payment_intent_data" if mode == "payment" else "subscription_data": {"metadata": {"who": who}}},
     )
     sql("insert into opened values (?, ?)", session.id, time.time())
@@ -177,6 +177,8 @@ class Handler(BaseHTTPRequestHandler):
                 return charge(who, purchase, card)
             case ["webhook"]:
                 return webhook(body, self.headers.get("Stripe-Signature", ""))
+            case ["thanks", session] if "fulfils-on-return" in TRAITS:
+                catch_up([(session,)])
             case ["packs", who]:
                 return 200, sql("select count(*) from grants where who = ? and live", who)[0][0]
             case ["access", who]:
