@@ -214,7 +214,7 @@ def test_a_signal_writes_the_report_though_the_terminal_is_gone_and_more_signals
                 process.wait(0.05)
         process.wait(60)
     report = store.load_report(Path("out"))
-    assert report.interrupted and report.verdict != "pass"
+    assert report.interrupted and [it.fact for it in report.findings] == ["packs"]
     assert "interrupted" in Path("r.md").read_text().splitlines()[0]
 
 
