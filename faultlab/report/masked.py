@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # Fields that hold faultlab's own names. A password that happens to be one of them must not break a stored run.
 _OWN = {"id", "kind", "axis", "tier", "rule", "story", "step", "steps", "faults", "also", "who", "verdict", "status"}
-_OWN |= {"scores", "counts", "cells", "grid", "only", "skipped", "manifest", "replay"}
+_OWN |= {"scores", "counts", "cells", "grid", "only", "skipped", "manifest", "replay", "like", "untried"}
 _OWN |= {"environment", "group", "sandbox", "ended"}
 
 
