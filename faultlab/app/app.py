@@ -2,16 +2,18 @@
 
 import asyncio
 import os
+import re
 import shutil
 import socket
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import aiohttp
+import psutil
 
 from faultlab.app import confinement, diagnosis
 from faultlab.app.connector import Connector
@@ -31,8 +33,11 @@ from faultlab.app.log import Log
 from faultlab.app.mail import Mail
 from faultlab.app.network import LOOPBACK, Network, dial_host, listen_on_host, port_of
 from faultlab.app.process import MAX_OUTPUT, Output, Process, finish
-from faultlab.app.sandbox.files import Files, Layer
+from faultlab.app.sandbox import commands, descendants
+from faultlab.app.sandbox.attempts import SERVERS, Attempts
+from faultlab.app.sandbox.files import Copy, Files, Layer
 from faultlab.app.services import Services
+from faultlab.app.shims.python.faultlab_shim.places import locate
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
 from faultlab.manifest import Manifest, fill, fill_command
 
@@ -62,9 +67,12 @@ class App:
         self._folder = container.image.folder if container else manifest.folder
         self._keeper = keeper
         self._files: Files | None = None
+        self._why_no_layer = why_not_isolated
         self._network = Network(keeper, reserved=[*settings.host_ports, settings.port or 0])
         self._port = settings.port or self._network.choose_port()
-        self._services = Services(manifest, self._network, self._port, self._spawn, self.isolated)
+        self._services = Services(manifest, self._network, self._port, self._spawn)
+        self._attempts = Attempts(manifest, keeper.folder, self._inherited)
+        self._is_restricted = False
         self._cleanup = AsyncExitStack()
         if container:
             self._cleanup.push_async_callback(container.close)
@@ -147,16 +155,32 @@ class App:
             self.database = Sqlite(url, self.manifest.folder, self._keeper, self._files)
             cleanup.push_async_callback(self.database.close)
         self.values["database_url"] = self.database.url if self.database else ""
+        if isinstance(self._files, Copy):
+            await self._restrict()
 
     async def _open_files(self) -> None:
         url = self.manifest.app.database
         database = file_of(fill(url, self.values), self.manifest.folder) if url and url != "postgres" else None
         if self.isolated:
-            with suppress(OSError):
-                layer = Layer(self._keeper, self.manifest.folder, database)
-                await layer.renew()
-                self._files = layer
-                self._cleanup.callback(layer.close)
+            try:
+                self._files = Layer(self._keeper, self.manifest.folder, database)
+                self._cleanup.callback(self._files.close)
+                await self._files.renew()
+                return
+            except OSError as error:
+                self._why_no_layer = f"this system does not allow an overlay ({error.strerror})"
+        self._files = Copy(self._keeper, self.manifest.folder, database)
+        self._folder = self._files.place(self.manifest.folder)
+        commands.stand_in_for_programs(self._keeper.folder / "bin", self._path)
+        await _on_files("copy", self._files.renew())
+
+    async def _restrict(self) -> None:
+        allowed = [*self._network.ports, *self.manifest.app.host_ports, self._port]
+        try:
+            await self._keeper.order("restrict", allowed=allowed, denied=[] if self.isolated else [*SERVERS])
+        except OSError:
+            return
+        self._is_restricted = True
 
     @property
     def own_folders(self) -> list[Path]:
@@ -184,6 +208,8 @@ class App:
         return Connector(lambda _: dial_host(self._webhook_port))
 
     async def build(self) -> None:
+        """Also refuses an app that nothing here can guard."""
+        self._refuse_unguarded()
         if self.manifest.app.build is None or self.container:
             return
         # A keeper of its own, outside the namespace, which also ends whatever the build leaves running.
@@ -191,29 +217,49 @@ class App:
         try:
             values = self.values | {"stripe_url": f"http://{LOOPBACK}:{self._twin_port}"}
             command = fill_command(self.manifest.app.build, values)
-            env = environment(self.manifest, values, self._for_shims(guard=True), self._inherited)
-            await self._prepare("build", self._shell(outside, command, env, [self.log], [self.log]), False)
+            env = environment(self.manifest, values, self._for_shims(is_build=True), self._inherited)
+            await self._prepare("build", self._shell(outside, command, env, [self.log], [self.log]))
         finally:
             await outside.close()
         if self._files:
-            await self._files.renew()
+            await _on_files("renew", self._files.renew())
+        self._refuse_unguarded()
+
+    def _refuse_unguarded(self) -> None:
+        if isinstance(self._files, Copy):
+            commands.refuse_unguarded(self.manifest, self._path, str(self._why_no_layer))
 
     async def setup(self) -> None:
         if self.manifest.app.setup is not None:
             before = await self._written()
-            await self._prepare("setup", self._spawn(self.manifest.app.setup), self.isolated)
+            await self._prepare("setup", self._spawn(self.manifest.app.setup))
             self._setup_wrote_in_container = bool(await self._written() - before)
 
     async def _written(self) -> set[str]:
         return await asyncio.to_thread(self.container.written) if self.container else set()
 
-    async def _prepare(self, name: str, process: Process, isolated: bool) -> None:
+    async def _prepare(self, name: str, process: Process) -> None:
         status = await finish(process, PREPARE_SECONDS)
         if status is None:
             message = f"`{name}` did not end within {PREPARE_SECONDS // 60} minutes."
             raise AppError(message, process.output.tail())
         if status != 0:
-            raise diagnosis.failure(name, process, isolated=isolated)
+            with self._blaming_the_database():
+                raise diagnosis.failure(name, process)
+
+    @contextmanager
+    def _blaming_the_database(self) -> Iterator[None]:
+        try:
+            yield
+        except AppError as error:
+            if said := self._other_databases():
+                raise AppError(f"{error.message.split(': it seems')[0].rstrip('.')}. {said[0]}", error.output) from None
+            if "need a server" in error.message and (likely := self._attempts.likely()):
+                raise AppError(f"{error.message} It may be this: {likely}.", error.output) from None
+            raise
+
+    def _other_databases(self) -> list[str]:
+        return self._attempts.databases(self.database.path if isinstance(self.database, Sqlite) else None)
 
     def new_snapshot_folder(self) -> Path:
         return self._keeper.folder / f"snapshot-{self._keeper.new_number()}"
@@ -222,7 +268,7 @@ class App:
         folder = self.new_snapshot_folder()
         await asyncio.to_thread(copy_folder, self.data_dir, folder / "data")
         if self._files:
-            await _on_files("save", self._files.save, folder)
+            await _on_files("save", asyncio.to_thread(self._files.save, folder))
         # Another copy that started from such a snapshot would write to this copy's files or database.
         own = [str(self._keeper.folder), *([self.database.url] if isinstance(self.database, Postgres) else [])]
         self._snapshot_is_portable = not await asyncio.to_thread(mentions, folder, own)
@@ -232,7 +278,7 @@ class App:
     async def restore(self, snapshot: Snapshot) -> None:
         await asyncio.to_thread(copy_folder, snapshot.data, self.data_dir)
         if self._files:
-            await _on_files("reset", self._files.restore, snapshot.folder)
+            await _on_files("reset", asyncio.to_thread(self._files.restore, snapshot.folder))
         if self.database is not None:
             await self.database.restore(snapshot)
         self.mail.clear()
@@ -243,7 +289,10 @@ class App:
             shutil.copyfile(noted, self._keeper.folder / "forks" / f"{noted.name.partition('-')[0]}.lent")
 
     async def start(self) -> None:
-        await self._services.start(fill(self.manifest.app.ready, self.values))
+        with self._blaming_the_database():
+            await self._services.start(fill(self.manifest.app.ready, self.values))
+        if self._attempts.own_ports is None:
+            self._attempts.own_ports = self._network.listening_ports()
 
     async def kill(self) -> None:
         await self._services.kill()
@@ -260,7 +309,7 @@ class App:
 
     async def run(self, command: str, values: Mapping[str, Any] | None = None, *, timeout: float = 60) -> Output:
         stdout, stderr = Log(MAX_OUTPUT), Log(MAX_OUTPUT)
-        filled = fill_command(command, {**self.values, **(values or {})})
+        filled = self._fill(command, {**self.values, **(values or {})})
         # Facts are polled, and their answers would drown the log, so it gets only the errors.
         process = self._shell(self._keeper, filled, self._environment(), [stdout], [stderr, self.log])
         return Output(await finish(process, timeout), stdout.since(0), stderr.since(0))
@@ -268,13 +317,15 @@ class App:
     @property
     def shims(self) -> set[str]:
         folder = self._keeper.folder / "shims"
-        return set(os.listdir(folder)) if folder.is_dir() else set()
+        return set(os.listdir(folder)) - {".attempts"} if folder.is_dir() else set()
 
     def why_no_calls(self) -> str:
         return diagnosis.why_no_calls(self.manifest, self.shims)
 
     def why_no_writes(self) -> str:
         """The likely cause, when the app's facts changed and no database write was seen."""
+        if said := self._other_databases():
+            return said[0]
         if self.database is None:
             return "Its state is behind host_ports, where faultlab cannot see or fail a write."
         return "Check that the app uses {database_url}, through a driver that faultlab can see."
@@ -284,13 +335,16 @@ class App:
         remarks = []
         if self.container:
             remarks.append("The app runs from its Dockerfile, in a container that has only a loopback.")
-        if not self.isolated:
+        if isinstance(self._files, Copy):
+            guards = "faultlab's shims" + (" and the kernel" if self._is_restricted else " alone")
+            remarks.append(f"The app runs in a copy of its folder, guarded by {guards}: {self._why_no_layer}.")
+        elif not self.isolated:
             remarks.append(f"The app is not confined to loopback: {self.why_not_isolated}.")
         if self.database is not None and not self.database.can_fault:
             remarks.append("The database is outside {data_dir}, so it is not reset, locked or faulted.")
         if self.manifest.app.host_ports:
             remarks.append("What is behind host_ports is yours: the app can change it, and it is never reset.")
-        return remarks
+        return remarks + self._other_databases() + self._attempts.others()
 
     @property
     def state_is_private(self) -> bool:
@@ -309,14 +363,26 @@ class App:
         return self.state_is_private and has_own_port and portable
 
     def _spawn(self, template: str) -> Process:
-        command = fill_command(template, self.values)
+        command = self._fill(template, self.values)
         return self._shell(self._keeper, command, self._environment(), [self.log], [self.log])
+
+    def _fill(self, template: str, values: Mapping[str, Any]) -> str:
+        """With no layer, what the shell itself writes must be led to the copy too."""
+        if not isinstance(self._files, Copy):
+            return fill_command(template, values)
+        home = self._files.variables["HOME"]
+        for target in commands.redirections(template):
+            path = os.path.join(self._folder, re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: home, target))
+            place = locate(path, str(self._keeper.folder), writes=True)
+            if os.path.isabs(target):
+                template = re.sub(rf"""(>\s*["']?){re.escape(target)}""", lambda it: it[1] + place, template)  # noqa: B023
+        return fill_command(template, values)
 
     def _shell(
         self, keeper: Keeper, command: str, env: dict[str, str], stdout: Sequence[Log], stderr: Sequence[Log]
     ) -> Process:
-        folder = self._folder
-        # Only `build` has another keeper, whose network is the host's.
+        # Only `build` has another keeper, whose network and files are the host's.
+        folder = self._folder if keeper is self._keeper else self.manifest.folder
         prefix = self.confinement and self.confinement.prefix(folder, self.own_folders, loopback=keeper is self._keeper)
         return Process(keeper, [*(prefix or ()), "/bin/sh", "-c", command], env, folder, stdout=stdout, stderr=stderr)
 
@@ -326,29 +392,48 @@ class App:
             return self.container.image.env
         return self.confinement.env if self.confinement else os.environ
 
+    @property
+    def _path(self) -> str:
+        return self.manifest.app.env.get("PATH") or self._inherited.get("PATH", os.defpath)
+
     def _environment(self) -> dict[str, str]:
         inherited = self.database.variables(self._inherited) if self.database else self._inherited
-        return environment(self.manifest, self.values, self._for_shims(guard=not self.isolated), inherited)
+        env = environment(self.manifest, self.values, self._for_shims(is_build=False), inherited)
+        if isinstance(self._files, Copy):
+            env |= {name: it for name, it in self._files.variables.items() if name not in self.manifest.app.env}
+            env["PATH"] = f"{self._keeper.folder}/bin:{env.get('PATH', os.defpath)}"
+        return env
 
-    def _for_shims(self, *, guard: bool) -> dict[str, str]:
-        database = self.database
+    def _for_shims(self, *, is_build: bool) -> dict[str, str]:
+        database, keeper, is_copy = self.database, self._keeper, isinstance(self._files, Copy) and not is_build
+        ask = "import runpy, sys; sys.path += sys.argv[1:2]; find = runpy.run_path(sys.argv[2])['listening']; "
+        ask += f"print(*find({keeper.pid}, sys.argv[3]), sep=chr(10))"
+        libraries = str(Path(psutil.__file__).parents[1])
         return {
-            "FOLDER": str(self._keeper.folder),
-            "GUARD": "1" if guard else "",
+            "FOLDER": str(keeper.folder),
+            "GUARD": "1" if is_build or not self.isolated else "",
+            "WATCH": "build" if is_build else "refuse" if is_copy or not self.isolated else "note",
+            "COPY": "1" if is_copy else "",
+            "LAYER": "1" if isinstance(self._files, Layer) and not is_build else "",
+            "PORTS": " ".join(map(str, sorted({*self._network.ports, *self.manifest.app.host_ports}))),
+            "DATABASE_PORTS": " ".join(map(str, SERVERS)),
+            "LISTENING": "\n".join([sys.executable, "-ISBc", ask, libraries, descendants.__file__, str(keeper.folder)]),
             "FORK": str(self._keeper.pid) if self.may_fork and sys.platform == "linux" and not self.container else "",
             "SQLITE": str(database.path) if isinstance(database, Sqlite) and database.can_fault else "",
         }
 
 
-async def _on_files(verb: str, work: Callable[[Path], None], snapshot: Path) -> None:
+async def _on_files(verb: str, work: Awaitable[None]) -> None:
     try:
-        await asyncio.to_thread(work, snapshot)
+        await work
     except OSError as error:
         raise AppError(f"faultlab could not {verb} the app's files: {error}.") from None
 
 
 async def _open_keeper(isolate: bool) -> tuple[Keeper, str | None]:
-    why_not = "isolation was turned off" if not isolate else "only Linux has network namespaces"
+    # An agent's sandbox depends on the namespace.
+    isolate &= os.environ.get("FAULTLAB_NAMESPACES") != "off" or confinement.current() is not None
+    why_not = "namespaces were turned off" if not isolate else "only Linux has namespaces"
     if isolate and sys.platform == "linux":
         try:
             return await Keeper.open(isolate=True), None

@@ -13,15 +13,19 @@ _CAUSES = {
         "a package is missing, so activate the app's environment or install it in `build`"
     ),
 }
-_CAUSES_IN_NAMESPACE = {
+_CAUSES_WHEN_CONFINED = {
     _NO_NETWORK: "it seems to need the network, which only `build` may use",
-    r"Connection refused|ECONNREFUSED": "if it needs a local service, list the port in `host_ports`",
+    r"Connection refused|ECONNREFUSED": (
+        'it seems to need a server, and is kept from yours. For PostgreSQL set database = "postgres", '
+        "and have `start` run any other database or queue itself"
+    ),
+    "faultlab does not let the app reach": "it seems to need the network, which only `build` may use",
 }
 
 
-def failure(name: str, process: Process, *, isolated: bool) -> AppError:
+def failure(name: str, process: Process) -> AppError:
     output = process.output.tail()
-    causes = _CAUSES | (_CAUSES_IN_NAMESPACE if isolated else {})
+    causes = _CAUSES | (_CAUSES_WHEN_CONFINED if name != "build" else {})
     cause = next((cause for sign, cause in causes.items() if re.search(sign, output)), None)
     if process.status == 127:
         cause = "a program in it was not found on PATH"

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+import psutil
+
 from faultlab.app.errors import AppError
 
 _GONE = "The process that runs the app's commands has ended."
@@ -41,7 +43,7 @@ class Keeper:
                 return
             script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper_main.py"))]
             self._process = subprocess.Popen(
-                [*script, *map(str, ends), "isolate" if isolate else "share"],
+                [*script, *map(str, ends), "isolate" if isolate else "share", str(Path(psutil.__file__).parents[1])],
                 pass_fds=ends,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

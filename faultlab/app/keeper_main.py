@@ -19,7 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,9 +46,8 @@ def enter_namespace() -> None:
 
 
 def children_by_parent() -> dict[int, list[int]]:
-    """Empty where there is no /proc, which leaves process groups as the only handle."""
     children: dict[int, list[int]] = {}
-    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+    for name in os.listdir("/proc"):
         if name.isdigit():
             with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
                 children.setdefault(int(file.read().rpartition(b")")[2].split()[1]), []).append(int(name))
@@ -75,7 +74,9 @@ def load(name: str) -> dict[str, Any]:
 
 
 class Keeper:
-    def __init__(self, answers: socket.socket) -> None:
+    def __init__(self, answers: socket.socket, adopts: bool) -> None:
+        """`adopts`: orphans become its children, and /proc shows them."""
+        self.find_family = None if adopts else load("descendants")["family"]
         self.answers = answers
         # Unix sockets live in this folder, and their paths may have only about 100 bytes.
         parent = None if len(tempfile.gettempdir()) < 24 else "/tmp"
@@ -84,6 +85,7 @@ class Keeper:
         self.groups: dict[int, int] = {}
         self.farewells: dict[int, int] = {}
         self.view: int | None = None
+        self.start: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen
 
     def serve(self, orders: socket.socket) -> None:
         wake, waker = os.pipe()
@@ -132,6 +134,10 @@ class Keeper:
         self.view, *descriptors = load("mounts")["make_view"](self.folder, **arguments)
         return list(descriptors)
 
+    def restrict(self, **arguments: Any) -> list[int]:
+        self.start = load("restrictions")["restricted_popen"](self.folder, **arguments)
+        return []
+
     def popen(self, argv: list[str], cwd: str, **options: Any) -> subprocess.Popen[bytes]:
         def enter() -> None:
             if ctypes.CDLL(None).setns(self.view, CLONE_NEWNS) != 0:
@@ -140,7 +146,7 @@ class Keeper:
 
         if self.view is not None:
             return subprocess.Popen(argv, preexec_fn=enter, **options)
-        return subprocess.Popen(argv, cwd=cwd, **options)
+        return self.start(argv, cwd=cwd, **options)
 
     def spawn(
         self, process: int, argv: list[str], env: dict[str, str], farewell: int | None, **options: Any
@@ -150,7 +156,7 @@ class Keeper:
             child = self.popen(
                 argv,
                 # Of one width, so that a fork server can overwrite it.
-                env={**env, MARK: f"{process:012}"},
+                env={**env, MARK: f"{process:012}", "FAULTLAB_KEEPER": self.folder},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout_end,
                 stderr=stderr_end,
@@ -174,7 +180,8 @@ class Keeper:
         """Kill these commands, or all, with what they started, and wait until nothing is left of them."""
         deadline = time.monotonic() + PATIENCE
         while (targets := self.targets(processes)) and time.monotonic() < deadline:
-            while targets and time.monotonic() < deadline:
+            moment = min(deadline, time.monotonic() + 0.2)
+            while targets and time.monotonic() < moment:
                 targets = [target for target in targets if send_signal(target, signal.SIGKILL)]
                 time.sleep(0.001)
                 self.reap()
@@ -183,16 +190,27 @@ class Keeper:
     def targets(self, processes: list[int] | None) -> list[int]:
         """Process groups, and descendants that left them. Orphans and a fork server's children carry their mark."""
         groups = [pid for process, pid in self.groups.items() if processes is None or process in processes]
-        children = children_by_parent()
+        children, mark = self.relations()
         family, others = [], children.pop(os.getpid(), [])
         for pid in others:
-            if processes is None or pid in groups or mark_of(pid) in processes:
+            if processes is None or pid in groups or mark(pid) in processes:
                 family.append(pid)
             else:
                 others.extend(children.pop(pid, ()))
         for pid in family:
             family.extend(children.pop(pid, ()))
         return [-pid for pid in groups] + family
+
+    def relations(self) -> tuple[dict[int, list[int]], Callable[[int], int | None]]:
+        """Children by parent, and how to read a process's mark."""
+        if self.find_family is None:
+            return children_by_parent(), mark_of
+        children: dict[int, list[int]] = {}
+        marks = {}
+        for pid, (parent, variables) in self.find_family(os.getpid(), self.folder).items():
+            children.setdefault(parent, []).append(pid)
+            marks[pid] = int(variables[MARK]) if variables.get(MARK, "").isdigit() else None
+        return children, marks.get
 
     def reap(self) -> None:
         with suppress(ChildProcessError):
@@ -233,9 +251,10 @@ def main() -> None:
             refusal = {"id": 0, "error": error.strerror, "errno": error.errno, "descriptors": 0}
             answers.sendall(json.dumps(refusal).encode() + b"\n")
             return
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    keeper = Keeper(answers)
+    # Where psutil is, for a system that has no subreapers.
+    sys.path += sys.argv[4:]
+    adopts = sys.platform == "linux" and ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    keeper = Keeper(answers, adopts)
     try:
         keeper.serve(orders)
     finally:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from faultlab.app.keeper import Keeper
+from faultlab.app.sandbox.descendants import listening
 
 LOOPBACK = "127.0.0.1"
 
@@ -37,6 +38,11 @@ class Network:
         self._chosen.add(port)
         return port
 
+    @property
+    def ports(self) -> set[int]:
+        """Those that faultlab chose."""
+        return self._chosen
+
     async def listen(self, port: int) -> socket.socket:
         return _listen(await self._socket(), port)
 
@@ -44,8 +50,9 @@ class Network:
         return await _connect(await self._socket(), (LOOPBACK, port))
 
     def listening_ports(self) -> set[int]:
-        """Ports that the app opened unasked. Known only in a namespace, where nobody else has any."""
-        ports = set()
+        """Ports that the app opened unasked."""
+        found = () if self._keeper.isolated else listening(self._keeper.pid, str(self._keeper.folder))
+        ports = {int(it) for it in found if it.isdigit()}
         for table in ("tcp", "tcp6") if self._keeper.isolated else ():
             with suppress(OSError):
                 rows = map(str.split, Path(f"/proc/{self._keeper.pid}/net/{table}").read_text().splitlines())

@@ -19,14 +19,11 @@ _EXIT_SECONDS = 2.0
 
 
 class Services:
-    def __init__(
-        self, manifest: Manifest, network: Network, port: int, spawn: Callable[[str], Process], isolated: bool
-    ) -> None:
+    def __init__(self, manifest: Manifest, network: Network, port: int, spawn: Callable[[str], Process]) -> None:
         self._manifest = manifest
         self._network = network
         self._port = port
         self._spawn = spawn
-        self._isolated = isolated
         self._processes: dict[str, Process] = {}
         self._starting = asyncio.Lock()
         self._ready: Process | None = None
@@ -96,7 +93,7 @@ class Services:
             if process.killed:
                 raise AppError("The app was killed while it was starting.", self._output())
             if process.status is not None:
-                raise failure(name, process, isolated=self._isolated)
+                raise failure(name, process)
 
     def _why_closed(self) -> str:
         if others := sorted(self._network.listening_ports()):

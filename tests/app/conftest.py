@@ -36,7 +36,7 @@ async def open_app(tmp_path):
 
         async def open_app(*, files=None, env=None, tables="", isolate=True, toxiproxy=None, **settings):
             for name, text in (files or {}).items():
-                (folder / name).parent.mkdir(exist_ok=True)
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_text(textwrap.dedent(text))
             settings.setdefault("start", f"{sys.executable} server.py")
             lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
@@ -49,6 +49,18 @@ async def open_app(tmp_path):
 
         open_app.folder = folder
         yield open_app
+
+
+@pytest.fixture(params=["namespace", "copy", "shims alone"])
+def isolate(request, monkeypatch):
+    """Each way of keeping an app in. The last is a system whose kernel offers no help."""
+
+    async def nothing(app):
+        return
+
+    if request.param == "shims alone":
+        monkeypatch.setattr(App, "_restrict", nothing)
+    return request.param == "namespace"
 
 
 @pytest.fixture

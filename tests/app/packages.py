@@ -24,6 +24,10 @@ def python_with_drivers():
     return python_env(*drivers, "asyncpg==0.32.0", "psycopg[binary]==3.3.11") / "python"
 
 
+def python_with_native_sockets():
+    return python_env("uvloop==0.24.0", "gevent==26.9.0") / "python"
+
+
 def node_with_sdks():
     sdks = {
         "stripe14": "npm:stripe@14.25.0",

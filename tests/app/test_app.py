@@ -130,7 +130,7 @@ async def test_only_build_and_host_ports_reach_the_host(open_app, serve_stripe):
     await serve_stripe(app, hello)
     await app.build()
     assert app.log.since(0) == "hello\nhello\n"
-    with pytest.raises(AppError, match="list the port in `host_ports`"):
+    with pytest.raises(AppError, match="is kept from yours"):
         await app.setup()
     assert (await app.run(f"{FETCH} {{stripe_url}}")).stdout == "hello\n"
 
@@ -165,6 +165,16 @@ async def test_run(open_app, until):
     running.cancel()
     await asyncio.wait([running])
     assert not psutil.pid_exists(child)
+
+
+@both_ways
+async def test_closing_ends_a_daemon_that_hid_itself(open_app, until, isolate):
+    need("setsid")
+    app = await open_app(isolate=isolate)
+    await app.run("(setsid env -i sh -c 'echo pid $$ >&2; exec sleep 99' &)")
+    (daemon,) = await logged_pids(app, until, 1)
+    await app.close()
+    assert not psutil.pid_exists(daemon)
 
 
 async def test_a_snapshot_suits_another_copy(open_app):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from faultlab.app import Action
+from tests.app.packages import node_with_sqlite
 from tests.support.needs import need
 
 # Each argument is a verb and a path. Prints what the reads found.
@@ -58,7 +59,6 @@ PROGRAMS = {
         })();
     """,
 }
-both_ways = pytest.mark.parametrize("isolate", [True], ids=["namespace"])
 
 
 @pytest.fixture(params=[f"{sys.executable} files.py", "node files.cjs"], ids=["python", "node"])
@@ -78,7 +78,6 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-@both_ways
 async def test_writes_anywhere_are_private_and_are_reset(open_app, tmp_path, monkeypatch, do, isolate):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     folder = open_app.folder
@@ -110,7 +109,6 @@ async def test_writes_anywhere_are_private_and_are_reset(open_app, tmp_path, mon
         assert [contents(Path(it)) for it in (tmp_path, far, mounted)] == before
 
 
-@both_ways
 async def test_removals_are_saved_and_undone(open_app, tmp_path, do, isolate):
     (tmp_path / "beside").mkdir()
     (tmp_path / "beside/a").write_text("a")
@@ -129,7 +127,6 @@ async def test_removals_are_saved_and_undone(open_app, tmp_path, do, isolate):
     assert contents(tmp_path) == before
 
 
-@both_ways
 async def test_a_reset_does_not_follow_a_link_that_took_a_folders_place(open_app, tmp_path, isolate):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/a").write_text("mine")
@@ -140,7 +137,6 @@ async def test_a_reset_does_not_follow_a_link_that_took_a_folders_place(open_app
     assert ((await app.run("cat folder/a")).stdout, contents(tmp_path)) == ("a", before)
 
 
-@both_ways
 async def test_build_writes_to_the_real_folder_and_the_app_sees_it(open_app, isolate):
     app = await open_app(build="mkdir dist && echo built > dist/app", isolate=isolate)
     assert (await app.run("cat dist/app")).status == 1
@@ -148,7 +144,6 @@ async def test_build_writes_to_the_real_folder_and_the_app_sees_it(open_app, iso
     assert (await app.run("cat dist/app")).stdout == (open_app.folder / "dist/app").read_text() == "built\n"
 
 
-@both_ways
 @pytest.mark.parametrize("name", ["dev.db", "../dev.db"])
 @pytest.mark.parametrize("journal", ["wal", "delete"])
 async def test_the_users_sqlite_file_is_read_locked_faulted_and_reset_untouched(open_app, name, journal, isolate):
@@ -180,3 +175,40 @@ async def test_the_layer_holds_for_any_program(open_app, tmp_path):
     names = [f"{folder}/faultlab-test-{os.getpid()}" for folder in ("/tmp", "/var/tmp", "/dev/shm", tmp_path)]
     assert (await app.run(f"echo x | tee {' '.join(names)} > /dev/null && cat {' '.join(names)}")).stdout == "x\n" * 4
     assert not any(map(os.path.exists, names))
+
+
+async def test_the_shells_writes_are_kept_in_too(open_app, tmp_path, isolate):
+    for name in ("a", "b", "c", "d"):
+        (tmp_path / name).write_text("mine")
+    script = f"echo x > ../a; echo x >> '{tmp_path}/b'; rm {tmp_path}/c; cp ../a ../d; rm -r node_modules/a"
+    app = await open_app(files={"node_modules/a/b": "mine"}, isolate=isolate)
+    before = contents(tmp_path)
+    output = await app.run(f"{script}; cat ../a ../b ../d; ls node_modules/")
+    assert (output.stdout, output.stderr, contents(tmp_path)) == ("x\nminex\nx\n", "", before)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{sys.executable} -c 'import os, sys; os.replace(*sys.argv[1:])'",
+        "node -e 'fs.renameSync(...process.argv.slice(1))'",
+    ],
+    ids=["python", "node"],
+)
+async def test_a_file_or_folder_can_be_renamed_from_anywhere_to_anywhere(open_app, command, isolate):
+    need(command.split()[0])
+    app = await open_app(files={"old/a": "a"}, isolate=isolate)
+    output = await app.run(f"{command} old new && {command} new/a {{data_dir}}/b && cat {{data_dir}}/b && ls new")
+    assert (output.stdout, output.stderr) == ("a", "")
+
+
+async def test_nodes_sqlite_opens_a_copy_of_the_users_file(open_app, isolate):
+    (open_app.folder / "node_modules").symlink_to(node_with_sqlite())
+    file = open_app.folder / "dev.db"
+    with closing(sqlite3.connect(file)) as mine:
+        mine.executescript("create table t (n); insert into t values (1)")
+    script = f"require('better-sqlite3')({json.dumps(str(file))}).exec('update t set n = 2')"
+    app = await open_app(files={"write.js": script}, database="sqlite:///dev.db", isolate=isolate)
+    before = file.read_bytes()
+    assert (await app.run("node write.js")).stderr == ""
+    assert (await app.database.query("select n from t", {}), file.read_bytes()) == (2, before)

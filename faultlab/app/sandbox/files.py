@@ -3,8 +3,10 @@
 Paths here are the app's: absolute, and with "" for the root. Nothing follows a link, which may lead to real files.
 """
 
+import asyncio
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -21,6 +23,7 @@ _ALL = "/"
 """In a tree: anything below may have changed."""
 _INSTALLED = {"node_modules", ".git", ".hg", ".faultlab", "__pycache__", ".tox", ".mypy_cache"}
 _LARGE = 16_000_000
+_TEMP = "/.tmp"
 
 
 class Files:
@@ -100,14 +103,14 @@ class Files:
         for path in removed:
             _branch(touched, path)
 
-        def visit(folder: str, tree: Tree, is_real: bool, is_kept: bool) -> None:
+        def visit(folder: str, tree: Tree, is_real: bool, is_kept: bool, is_linked: bool) -> None:
             for path, below in self._names(folder, tree, *[kept + folder] * is_kept):
                 target, own = self.root + path, _status(kept + path) if is_kept else None
                 seen, real = _status(target), _status(path) if is_real and path not in removed else None
-                link = self._link_for(path, real) if real and not own else None
+                link = real and (path if is_linked and not stat.S_ISLNK(real.st_mode) else self._link_for(path, real))
                 if (wanted := own or real) is None:
                     _remove(target, seen)
-                elif link is not None:
+                elif link and not own:
                     if not (seen and stat.S_ISLNK(seen.st_mode) and os.readlink(target) == link):
                         _remove(target, seen)
                         os.symlink(link, target)
@@ -119,14 +122,14 @@ class Files:
                     elif seen and ~seen.st_mode & 0o700:
                         with suppress(PermissionError):
                             os.chmod(target, wanted.st_mode | 0o700)
-                    visit(path, below, _is_folder(real), own is not None)
+                    visit(path, below, _is_folder(real), own is not None, link == path)
                 elif not (seen and _is_same(seen, wanted)):
                     _remove(target, seen)
                     # What the user cannot read, or has removed meanwhile, the app would not have had either.
                     with suppress(PermissionError, FileNotFoundError):
                         _copy(kept + path if own else path, target, wanted)
 
-        visit("", touched, True, snapshot is not None)
+        visit("", touched, True, snapshot is not None, False)
 
 
 class Layer(Files):
@@ -179,6 +182,47 @@ class Layer(Files):
             if os.listdir(upper := f"{self._layers}/{number}/upper"):
                 note(upper, _branch(touched, path))
         return touched
+
+
+class Copy(Files):
+    """A folder that mirrors `/`. The app's folder is copied there, and the rest is links to the originals.
+
+    The shims turn such a link into a copy before anything is written through it. See their `places`.
+    """
+
+    def __init__(self, keeper: Keeper, app: Path, database: Path | None) -> None:
+        super().__init__(keeper, app, database)
+        self.root = f"{keeper.folder}/root"
+        self._opened = {str(it) for path in map(Path, self._written[:3]) for it in (path, *path.parents)}
+        self._opened |= {self._database + part for part in ("-wal", "-shm", "-journal")}
+
+    async def renew(self) -> None:
+        os.makedirs(self.root, exist_ok=True)
+        await asyncio.to_thread(self.restore, None)
+
+    def restore(self, snapshot: Path | None) -> None:
+        super().restore(snapshot)
+        os.makedirs(self.root + _TEMP, exist_ok=True)
+
+    def place(self, path: Path) -> Path:
+        return Path(self.root + os.path.realpath(path))
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Native code and the shell go by these too."""
+        return {"HOME": self.root + self._written[2], "TMPDIR": self.root + _TEMP, "PWD": self.root + self._app}
+
+    def _link_for(self, path: str, real: os.stat_result) -> str | None:
+        if stat.S_ISLNK(real.st_mode):
+            # Relative, so that it stays in the copy.
+            folder, target = os.path.dirname(path), os.readlink(path)
+            return os.path.relpath(target, folder) if os.path.isabs(target) else target
+        if path in self._opened:
+            return None
+        if not path.startswith(self._app + "/") or (_is_folder(real) and _is_installed(path)):
+            return path
+        is_large = real.st_size > _LARGE and not re.search(r"\.(db|sqlite3?)\b", path)
+        return path if is_large or not (_is_folder(real) or stat.S_ISREG(real.st_mode)) else None
 
 
 def _is_installed(path: str) -> bool:

@@ -25,6 +25,10 @@ if (folder) {
   });
   if (setting('SQLITE')) require('./sqlite.cjs')(setting('SQLITE'), path.join(folder, 'gate'));
   if (process.env.FAULTLAB_POSTGRES_PORT) require('./postgres.cjs')(process.env);
+  const names = ['FOLDER', 'WATCH', 'COPY', 'PORTS', 'DATABASE_PORTS', 'LISTENING'];
+  require('./guard.cjs')(Object.fromEntries(names.map((name) => [name, setting(name) ?? ''])));
+  if (setting('COPY')) require('./files.cjs').redirect(folder);
+  else if (setting('LAYER')) require('./files.cjs').mendRename();
   // `import { request } from 'node:https'` must see the patched functions too.
   require('module').syncBuiltinESMExports();
 }

@@ -17,18 +17,36 @@ if TYPE_CHECKING:
 SETTINGS = {name[14:]: value for name, value in os.environ.items() if name.startswith("FAULTLAB_SHIM_")}
 # Bound now, because gevent's version would let other requests run in the middle of a SQLite statement.
 sleep = time.sleep
-_PATCHES = {"stripe._http_client": "sdk", "stripe.http_client": "sdk"}
+_PATCHES = {"stripe._http_client": ["sdk"], "stripe.http_client": ["sdk"]}
+for _name in ("psycopg", "psycopg2", "MySQLdb.connections", "mariadb.connections", "mysql.connector", "uvloop"):
+    _PATCHES[_name] = ["guard"]
 if SETTINGS.get("SQLITE"):
-    _PATCHES["sqlite3.dbapi2"] = "sqlite"
+    _PATCHES["sqlite3.dbapi2"] = ["sqlite"]
+if SETTINGS.get("COPY"):
+    for _name in ("sqlite3.dbapi2", "socket"):
+        _PATCHES.setdefault(_name, []).append("files")
+_CHECKS = dict.fromkeys(("socket.connect", "socket.sendto", "socket.sendmsg"), "check_address")
+_CHECKS.update({"socket.getaddrinfo": "check_lookup", "socket.gethostbyname": "check_lookup"})
+_CHECKS.update({"sqlite3.connect": "check_sqlite"})
 
 
 def install() -> None:
     handshake("python")
     sys.meta_path.insert(0, _Patcher())
-    if SETTINGS["GUARD"]:
-        sys.addaudithook(_guard)
+    sys.addaudithook(_audit)
+    if SETTINGS.get("COPY"):
+        _part("files").install()
+        # A .pth file may have imported them already.
+        for name in {"sqlite3", "socket"} & sys.modules.keys():
+            _part("files").patch(sys.modules[name])
+    elif SETTINGS.get("LAYER"):
+        os.rename, os.replace = _Rename(os.rename), _Rename(os.replace)
     if not sys.dont_write_bytecode and not sys.pycache_prefix:
         _keep_bytecode_apart()
+
+
+def _part(name: str) -> "Any":
+    return __import__(f"{__name__}.{name}", fromlist=["patch"])
 
 
 def handshake(name: str) -> None:
@@ -51,29 +69,43 @@ class _Patcher:
 
 
 class _PatchingLoader:
-    def __init__(self, loader: "Any", patch: str) -> None:
+    def __init__(self, loader: "Any", parts: "list[str]") -> None:
         self._loader = loader
-        self._patch = patch
+        self._parts = parts
 
     def __getattr__(self, name: str) -> "Any":
         return getattr(self._loader, name)
 
     def exec_module(self, module: "ModuleType") -> None:
         self._loader.exec_module(module)
-        __import__(f"{__name__}.{self._patch}", fromlist=["patch"]).patch(module)
+        for part in self._parts:
+            _part(part).patch(module)
 
 
-def _guard(event: str, arguments: "tuple[Any, ...]") -> None:
-    """With no namespace round the app, refuse Stripe's hosts to clients other than the SDK."""
-    if event in ("socket.getaddrinfo", "socket.gethostbyname"):
-        host = arguments[0]
-    elif event == "socket.connect" and isinstance(arguments[1], tuple):
-        host = arguments[1][0]
-    else:
-        return
-    name = host.decode("ascii", "replace") if isinstance(host, bytes) else str(host)
-    if f".{name}".lower().rstrip(".").endswith(".stripe.com"):
-        raise sys.modules["_socket"].gaierror(-2, f"faultlab does not let the app reach {name}")
+def _audit(event: str, arguments: "tuple[Any, ...]") -> None:
+    if event in _CHECKS:
+        getattr(_part("guard"), _CHECKS[event])(*arguments)
+
+
+class _Rename:
+    """A layer is several mounts, so a rename fails where it would work on the user's one disk."""
+
+    def __init__(self, original: "Any") -> None:
+        self.__wrapped__, self.__name__ = original, original.__name__
+
+    def __call__(self, src: "Any", dst: "Any", **folders: "Any") -> None:
+        try:
+            self.__wrapped__(src, dst, **folders)
+            return
+        except OSError as error:
+            if error.errno != 18 or folders:
+                raise
+        import shutil
+
+        draft, is_folder = f"{os.fsdecode(dst)}.{os.urandom(4).hex()}", os.path.isdir(src) and not os.path.islink(src)
+        shutil.copytree(src, draft, symlinks=True) if is_folder else shutil.copy2(src, draft, follow_symlinks=False)
+        self.__wrapped__(draft, dst)
+        shutil.rmtree(src) if is_folder else os.unlink(src)
 
 
 def _keep_bytecode_apart() -> None:

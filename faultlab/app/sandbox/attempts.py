@@ -1,0 +1,120 @@
+"""Words the databases and hosts that the app turned to unasked, and the setting that sent it there.
+
+Only names, paths, hosts and ports are shown. A setting's value may hold a password.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from faultlab.app.shims.python.faultlab_shim.programs import WAY_ON
+from faultlab.manifest import Manifest
+
+SERVERS = {5432: "PostgreSQL", 6543: "PostgreSQL", 54322: "PostgreSQL", 3306: "MySQL", 27017: "MongoDB", 6379: "Redis"}
+SERVERS |= {5672: "RabbitMQ", 9092: "Kafka", 11211: "Memcached", 1433: "SQL Server", 9200: "Elasticsearch"}
+_SIGNS = {"postgres|pgsql": "PostgreSQL", "mysql|mariadb": "MySQL", "mongo": "MongoDB", "redis|valkey": "Redis"}
+_SIGNS |= {"amqp": "RabbitMQ"}
+_ENV_FILES = (".env.local", ".env.development.local", ".env.development", ".env", ".flaskenv")
+
+
+class Attempts:
+    def __init__(self, manifest: Manifest, folder: Path, inherited: Mapping[str, str]) -> None:
+        self._manifest, self._folder, self._inherited = manifest, folder, inherited
+        self.own_ports: set[int] | None = None
+
+    def databases(self, own_file: Path | None) -> list[str]:
+        """A sentence or two for each."""
+        said = [self._server(kind, target) for kind, target in self._noted() if kind not in ("sqlite", "program")]
+        files = [target for kind, target in self._noted() if kind == "sqlite"]
+        own = own_file and os.path.realpath(own_file)
+        for file in files if self._manifest.app.database else ():
+            setting = self._setting(rf"(^|[/:]){re.escape(os.path.basename(file))}($|\?)")
+            # A second file that no setting names, beside the manifest's, is a cache or the like.
+            if file != own and (setting or not (own in files or own is None)):
+                shown = file.replace(f"{self._folder}/data", "{data_dir}").removeprefix(f"{self._folder}/root")
+                said.append(
+                    f"The app opened the SQLite file {shown.removeprefix(f'{self._manifest.folder}/')}, which is not "
+                    f"the manifest's database: {setting or 'its own code or settings name that file'}. No file of "
+                    "yours was changed. Have the app use {database_url}, or name that file as `database`."
+                )
+        return list(dict.fromkeys(filter(None, said)))
+
+    def others(self) -> list[str]:
+        programs = sorted({target for kind, target in self._noted() if kind == "program"})
+        return [f"`{name}` was not run, since nothing here keeps it from your data. {WAY_ON}" for name in programs]
+
+    def _noted(self) -> list[tuple[str, str]]:
+        with suppress(OSError):
+            lines = (self._folder / "shims/.attempts").read_text(errors="replace").splitlines()
+            return [line.partition("\t")[::2] for line in dict.fromkeys(lines)]
+        return []
+
+    def _server(self, kind: str, target: str) -> str | None:
+        host, _, port = target.rpartition(":")
+        if target[:1] in ("/", "@"):
+            folder = os.path.dirname(target)
+            sign = r"^postgres[\w+]*://([^/]*@)?/(?!.*host=)" if folder == "/(default)" else re.escape(folder or target)
+            target = target.replace("/(default)/", "its usual socket ")
+        elif port.isdigit() and int(port) not in (self.own_ports or ()):
+            is_local = host in ("localhost", "127.0.0.1", "::1")
+            name = r"(localhost|127\.0\.0\.1|\[::1\])" if is_local else re.escape(host)
+            sign = rf"(^|[/@=]){name}(:{port}\b|.*port={port}\b" + (r"|/|$)" if int(port) in SERVERS else ")")
+            target = f"localhost:{port}" if is_local else target
+        else:
+            return None
+        values = " ".join(value.partition(":")[0] for _, value in self._matching(rf"^(?!http).*{sign}"))
+        named = (name for pattern, name in _SIGNS.items() if re.search(pattern, f"{kind} {target} {values}", re.I))
+        if not (server := next(named, None) or SERVERS.get(int(port) if port.isdigit() else 0)):
+            return None
+        mend = "If the app needs one, have `start` run a server of its own, with its files in {data_dir}."
+        if server == "PostgreSQL":
+            is_given = self._manifest.app.database == "postgres"
+            mend = (
+                "It ignored {database_url}: have it use that."
+                if is_given
+                else 'Set database = "postgres", and pass {database_url} on.'
+            )
+        setting = (
+            self._setting(rf"^(?!http).*{sign}") or "no variable or .env file names it, so the app's own code does"
+        )
+        return (
+            f"The app tried to reach {server} at {target}, which is not the manifest's, "
+            f"and was kept from it: {setting}. {mend}"
+        )
+
+    def _setting(self, sign: str) -> str | None:
+        return next((said for said, _ in self._matching(sign)), None)
+
+    def _matching(self, sign: str) -> Iterator[tuple[str, str]]:
+        return ((said, value) for said, value in self._settings() if re.search(sign, unquote(value)))
+
+    def _settings(self) -> Iterator[tuple[str, str]]:
+        folder, env = self._manifest.folder, self._manifest.app.env
+        yield from ((f"[app.env] sets {name}", value) for name, value in env.items())
+        for file in (parent / name for parent in (folder, *folder.parents) for name in _ENV_FILES):
+            lines = (
+                file.read_text(errors="replace").splitlines()
+                if os.path.isfile(file) and os.access(file, os.R_OK)
+                else []
+            )
+            for number, line in enumerate(lines, 1):
+                if found := re.match(r"""\s*(?:export +)?(\w+)\s*=\s*["']?([^\s"']*)""", line):
+                    won = (
+                        ", and the app lets it override the manifest's"
+                        if found[1] in env
+                        else ", which [app.env] does not set"
+                    )
+                    yield f"`{os.path.relpath(file, folder)}` line {number} sets {found[1]}{won}", found[2]
+        inherited = {
+            name: value
+            for name, value in self._inherited.items()
+            if name not in env and re.search("(?i)url|uri|dsn|host|db|database", name)
+        }
+        yield from ((f"your shell sets {name}, which [app.env] does not set", it) for name, it in inherited.items())
+
+    def likely(self) -> str | None:
+        """For an app that no shim watches."""
+        return self._setting(rf"^({'|'.join(_SIGNS)})[\w+]*://")
