@@ -118,9 +118,6 @@ class App:
         self.data_dir.mkdir()
         for name in ("shims", "forks", "bytecode"):
             (self._keeper.folder / name).mkdir()
-        # An image and a confined workspace are not the user's, and their commands see nothing else.
-        if not (self.container or self.confinement):
-            await self._open_files()
 
         async def link(name: str, listener: socket.socket, dial: Dial) -> None:
             cleanup.enter_context(listener)
@@ -150,7 +147,10 @@ class App:
             self.database = postgres = await Postgres.open(server, port, self._keeper.folder)
             cleanup.push_async_callback(postgres.close)
             await link("database", await network.listen(port), postgres.wire.dial)
-        elif settings.database is not None:
+        # An image and a confined workspace are not the user's, and their commands see nothing else.
+        if not (self.container or self.confinement):
+            await self._open_files()
+        if settings.database is not None and self.database is None:
             url = fill(settings.database, self.values)
             self.database = Sqlite(url, self.manifest.folder, self._keeper, self._files)
             cleanup.push_async_callback(self.database.close)
@@ -168,7 +168,7 @@ class App:
                 await self._files.renew()
                 return
             except OSError as error:
-                self._why_no_layer = f"this system does not allow an overlay ({error.strerror})"
+                self._why_no_layer = f"this system does not allow an overlay ({str(error).rpartition('] ')[2]})"
         self._files = Copy(self._keeper, self.manifest.folder, database)
         self._folder = self._files.place(self.manifest.folder)
         commands.stand_in_for_programs(self._keeper.folder / "bin", self._path)
@@ -176,8 +176,10 @@ class App:
 
     async def _restrict(self) -> None:
         allowed = [*self._network.ports, *self.manifest.app.host_ports, self._port]
+        # A database's usual port is closed, here and on other hosts, unless the app starts a server of its own there.
+        denied = [it for it in SERVERS if not self.isolated and str(it) not in (self.manifest.app.start or "")]
         try:
-            await self._keeper.order("restrict", allowed=allowed, denied=[] if self.isolated else [*SERVERS])
+            await self._keeper.order("restrict", allowed=allowed, denied=denied)
         except OSError:
             return
         self._is_restricted = True

@@ -72,7 +72,9 @@ class Process:
                 log.write(f"{error}\n")
             self._finish(126)
         else:
-            self._pipes = [_Pipe(*pair) for pair in zip(spawned.result(), self._logs, strict=True)]
+            # A traceback should name the user's files, and not their copies.
+            stdout, stderr = spawned.result()
+            self._pipes = [_Pipe(stdout, self._logs[0]), _Pipe(stderr, self._logs[1], f"{self._keeper.folder}/root")]
 
     def _exited(self, status: int) -> None:
         # Queued, so that it comes after _attach even when both answers arrive together.
@@ -112,7 +114,8 @@ async def finish(process: Process, timeout: float) -> int | None:
 class _Pipe:
     """Copies a pipe to logs until its last writer is gone, which may be long after the command exits."""
 
-    def __init__(self, descriptor: int, logs: Sequence[Log]) -> None:
+    def __init__(self, descriptor: int, logs: Sequence[Log], left_out: str = "") -> None:
+        self._left_out = left_out
         self._descriptor: int | None = descriptor
         self._logs = logs
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -132,7 +135,7 @@ class _Pipe:
             data = os.read(self._descriptor, 1 << 16)
         except BlockingIOError:
             return False
-        if text := self._decoder.decode(data, final=not data):
+        if text := self._decoder.decode(data, final=not data).replace(self._left_out, ""):
             for log in self._logs:
                 log.write(text)
         if not data:

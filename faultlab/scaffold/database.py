@@ -14,6 +14,7 @@ _ENGINES = {
     "a hosted database": r"(?i)supabase|firebase|firestore|dynamodb",
 }
 _SERVERS = {"MongoDB": ("mongodb://127.0.0.1", 27017), "MySQL": ("mysql://root@127.0.0.1", 3306)}
+_OWN_SERVER = "Have `start` also run one of its own, with its files in {data_dir}."
 _NAME = re.compile(
     r"(?!.*(?:TEST|REDIS))(\w+_)?(DATABASE|DB|SQLITE3?|POSTGRES(QL)?|PG|MONGO(DB)?|MYSQL)"
     r"(_(\w+_)?(URL|URI|DSN|PATH|FILE|FILENAME|STRING)\w*)?"
@@ -40,8 +41,11 @@ def point_database(project: Project, app: App, table: Table, env: Table) -> None
     if variables and engine in _SERVERS:
         address, port = _SERVERS[engine]
         for each in variables:
-            env.set(each.name, f"{address}:{port}/faultlab", "a database apart from your own")
-        table.set("host_ports", [port], f"your {engine} server; faultlab cannot reset it or read it with sql")
+            env.set(each.name, f"{address}:{port}/faultlab", "a server of the app's own")
+        table.warnings.append(
+            f"The app uses {engine}, and is kept from your server. Have `start` also run one of its own on port "
+            f"{port}, with its files in {{data_dir}}, and read facts with `get` or `run`."
+        )
     elif variables and engine == "PostgreSQL":
         table.set("database", "postgres", "a throw-away server; needs the postgres extra")
         for each in variables:
@@ -56,28 +60,21 @@ def point_database(project: Project, app: App, table: Table, env: Table) -> None
         if named:
             table.set("database", f"sqlite:///{{data_dir}}/{named[1]}", f"a file under {folders[0]}")
         if engine:
-            table.warnings.append(f"Check that the database is under {folders[0]}, or a run will write to yours.")
+            table.warnings.append(f"Check that the database is under {folders[0]}, so that faultlab can fault it.")
+    elif engine == "SQLite":
+        table.warnings.append(
+            'The app uses SQLite, at a fixed path. Name that file here, as database = "sqlite:///PATH", so that '
+            "faultlab can read and fault it. The app writes to a copy."
+        )
     elif engine:
-        _warn(table, f"The app uses {engine}, but takes no URL or path for it from a variable.")
-        return
-    elif "setup" in table.values:
-        _warn(table, "The app seems to have a database, but no variable for it was found.")
-        return
+        table.warnings.append(
+            f"The app uses {engine}, but takes no URL for it from a variable, and is kept from your server. "
+            + ('Set database = "postgres", and pass {database_url} on.' if engine == "PostgreSQL" else _OWN_SERVER)
+        )
     else:
-        table.warnings.append("No database was found. If the app keeps any state, point that at {data_dir}.")
+        table.warnings.append("No database was found. If the app has one, name it here as `database`.")
     if file := app.where(r"(load_dotenv|read_env|config)\([^)]*over(ride|write)\s*[=:]\s*[tT]rue"):
-        _warn(table, f"{file} lets .env override variables, so the database named there would win.")
-
-
-def _warn(table: Table, cause: str) -> None:
-    table.warnings.append(
-        f"STOP: {cause} A run would write to your development data. Work in a copy of the project with a "
-        "database of its own, or have the app read DATABASE_URL and set that to {database_url}. "
-        "Then set database here."
-    )
-    if "setup" in table.values:
-        table.disabled.add("setup")
-        table.guesses["setup"] = "off until the database is safe"
+        table.warnings.append(f"{file} lets .env override variables, so a database named there wins over this one.")
 
 
 def _engine(project: Project, app: App, variables: list[Variable]) -> str | None:

@@ -96,8 +96,6 @@ class Table:
     values: dict[str, Any] = field(default_factory=dict)
     guesses: dict[str, str] = field(default_factory=dict)
     """Why a key's value is in doubt."""
-    disabled: set[str] = field(default_factory=set)
-    """Keys that are written as comments."""
     warnings: list[str] = field(default_factory=list)
 
     def set(self, key: str, value: Any, guess: str = "") -> None:

@@ -21,7 +21,7 @@ def _lines(table: Table) -> Iterator[str]:
         yield f"[{table.name}]"
     yield from map(_comment, table.warnings)
     for key, value in table.values.items():
-        line = f"{'# ' * (key in table.disabled)}{_key(key)} = {_value(value)}"
+        line = f"{_key(key)} = {_value(value)}"
         if isinstance(value, list) and isinstance(value[0], dict):
             line = f"{_key(key)} = [\n" + "".join(f"  {_value(item)},\n" for item in value) + "]"
         guess = f"# guess: {table.guesses[key]}" if key in table.guesses else ""

@@ -138,5 +138,4 @@ def _report(project: Project, app: App, tables: list[Table]) -> str:
     for title, items in (("Guessed, and marked in the file:", guesses), ("Needs your attention:", warnings)):
         lines += ["", title, *items] if items else []
     place = "" if project.folder == Path() else f" {shlex.quote(str(project.folder))}"
-    first = "make the database safe" if any("STOP" in line for line in warnings) else "check the guesses"
-    return "\n".join([*lines, "", f"Next: {first}, then run `faultlab run{place}`."])
+    return "\n".join([*lines, "", f"Next: check the guesses, then run `faultlab run{place}`."])

@@ -202,6 +202,7 @@ FILES = {
         (f"{sys.executable} -u -I a.py", "runs Python with -I"),
         ("NODE_OPTIONS=--inspect node a.js", "sets NODE_OPTIONS"),
         ("npm start", None),
+        ("uv sync && poetry install && /usr/bin/env node a.js", None),
         ("./fine.sh", None),
         (f"PYTHONPATH=$PYTHONPATH:src uv run {sys.executable} -m uvicorn a:app --port {{port}} | tee log", None),
     ],

@@ -249,11 +249,10 @@ def test_django_with_includes_class_views_and_a_viewset(init):
     }
 
 
-def test_a_fixed_database_is_never_migrated(init):
+def test_a_fixed_database_is_migrated_and_must_be_named(init):
     draft = init(DJANGO + '    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db"}}')
-    assert (draft.app.setup, draft.app.database) == (None, None)
-    assert "# STOP: The app uses SQLite" in draft.text
-    assert "Next: make the database safe" in draft.said
+    assert "migrate" in draft.app.setup and draft.app.database is None
+    assert "# The app uses SQLite, at a fixed path" in draft.text
 
 
 def test_a_serializer_that_calls_stripe_is_followed(init):
@@ -271,7 +270,7 @@ def test_a_serializer_that_calls_stripe_is_followed(init):
         urlpatterns = [path("order/", Order.as_view())]
     """)
     assert draft.steps == {"buy": [{"post": "/order/", "json": {"quantity": 1}}]}
-    assert draft.app.setup is None, "where it would migrate is unknown"
+    assert "migrate" in draft.app.setup
 
 
 def test_fields_are_found_in_a_controller(init):

@@ -64,7 +64,7 @@ def test_the_example_fact_loads_once_uncommented(init, tmp_path):
 
 
 def test_a_dotenv_that_overrides_variables_is_a_warning(init):
-    assert "STOP: app.py lets .env override" in init(FLASK + "    load_dotenv(override=True)").text
+    assert "app.py lets .env override" in init(FLASK + "    load_dotenv(override=True)").text
 
 
 def test_a_fixed_signing_secret_is_pointed_out_and_not_copied(init):
@@ -80,7 +80,17 @@ def test_a_database_given_in_parts_is_a_warning(init):
         const pool = new Pool({ host: process.env.POSTGRES_HOST, database: process.env.POSTGRES_DB });
     """)
     assert (draft.app.database, draft.env) == (None, {})
-    assert "STOP: The app uses PostgreSQL" in draft.text
+    assert "The app uses PostgreSQL" in draft.text
+
+
+def test_the_users_own_database_server_is_never_opened_to_the_app(init):
+    draft = init("""
+        --- app.js
+        const app = require("express")();
+        require("mongoose").connect(process.env.MONGODB_URI);
+    """)
+    assert "The app uses MongoDB, and is kept from your server" in draft.text
+    assert "host_ports" not in draft.text + draft.said
 
 
 def test_other_peoples_code_and_broken_files_are_skipped(init, tmp_path):

@@ -16,15 +16,16 @@ from faultlab.app.shims.python.faultlab_shim.programs import CLIENTS, RUNTIMES, 
 from faultlab.manifest import Manifest
 
 _BEFORE_A_PROGRAM = re.compile(
-    r"\w+=.*|-.*|[\d.]+s?|[!{]|if|then|elif|else|do|while|until|exec|env|time|nohup|setsid|nice|timeout|xargs|"
-    r"command|cross-env|npx|uv|poetry|pipenv|pdm|hatch|run",
+    r"\w+=.*|-.*|[\d.]+s?|[!{]|if|then|elif|else|do|while|until|exec|(/usr/bin/)?env|time|nohup|setsid|nice|timeout|xargs|"
+    r"command|cross-env|npx|uv|poetry|pipenv|pdm|hatch|conda|pixi|mise|corepack|run",
     re.DOTALL,
 )
 _HARMLESS = re.compile(
     r"node(js)?|npm|yarn|pnpm|make|just|uwsgi|(redis|valkey)-server|\[|test|true|false|echo|printf|sleep|kill|pwd|cat|ls|"
     r"head|tail|grep|sed|awk|cut|tr|sort|uniq|wc|jq|date|seq|expr|dirname|basename|readlink|realpath|mktemp|which|"
-    r"uname|id|find|diff|cmp|base64|tar|g(un)?zip|git|openssl|pg_isready|printenv"
+    r"uname|id|find|diff|cmp|base64|tar|g(un)?zip|git|openssl|pg_isready|printenv|sync|install|nc|ps|lsof|stat|whoami|hostname"
 )
+_SERVERS = ("mongod", "mysqld", "mariadbd", "mariadb-install-db")
 _SHELL = re.compile(r"(ba|da|z)?sh|source|\.")
 
 
@@ -110,7 +111,7 @@ def _unguarded_program(words: list[str], folder: Path, path: str, depth: int) ->
         # Version managers and installers put scripts of their own in front of Python and Node.
         if (not is_on_path and not re.search(r"/\.?bin/|/shims/", words[0])) or words[0].startswith(("bin/", "./bin/")):
             yield from _unguarded(text, folder, path, depth)
-    elif text or name in RUNTIMES:
+    elif (text or name in RUNTIMES) and not (name in _SERVERS and "{data_dir}" in " ".join(words)):
         yield f"runs `{name}`, which is neither Python nor Node"
 
 

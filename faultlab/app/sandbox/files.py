@@ -33,7 +33,9 @@ class Files:
     def __init__(self, keeper: Keeper, app: Path, database: Path | None) -> None:
         self._keeper = keeper
         self._app = os.path.realpath(app)
-        self._database = os.path.realpath(database) if database else self._app
+        self._database = self._app
+        if database and not database.is_relative_to(keeper.folder):
+            self._database = os.path.realpath(database)
         usual = [
             os.path.expanduser("~"),
             tempfile.gettempdir(),
