@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import select
 import socket
 import subprocess
@@ -142,6 +143,27 @@ async def test_another_postgres_is_named_with_the_setting_that_won(open_app, tmp
         assert "`../.env` line 3 sets DATABASE_URL, and the app lets it override the manifest's" in said
         assert "hunter2" not in said and "host_ports" not in said
     assert not servers.were_reached
+
+
+@pytest.mark.parametrize(
+    ("attempt", "said"),
+    [
+        ("server\t127.0.0.1:6379", "Redis at localhost:6379.*line 3 sets QUEUE,"),
+        ("client\t:5432", "PostgreSQL at localhost:5432.*line 2 sets DB,"),
+        ("server\tdb.invalid:7000", "MongoDB at db.invalid:7000.*line 4 sets DOCUMENTS,"),
+        ("postgres\t/sockets/.s.PGSQL.5432", "PostgreSQL at /sockets/.s.PGSQL.5432.*line 6 sets PGHOST,"),
+        ("server\t::1:3306", "MySQL at localhost:3306.*the app's own settings"),
+        ("server\tlocalhost:3000", "^$"),
+    ],
+)
+async def test_only_the_setting_that_names_a_server_is_blamed(open_app, attempt, said):
+    lines = ["SITE=http://localhost:3000", "DB=postgres://localhost/dev", "QUEUE='redis://:hunter2@localhost'"]
+    lines += ["DOCUMENTS=mongodb://me:hunter2@db.invalid:7000/x", "UPLOADS=/sockets", "export PGHOST=/sockets"]
+    app = await open_app(files={".env": "\n".join(lines)})
+    # As a shim would note it. Nothing connects to these.
+    (app.data_dir.parent / "shims/.attempts").write_text(attempt)
+    remarks = " ".join(app.remarks())
+    assert re.search(said, remarks) and "hunter2" not in remarks
 
 
 async def test_build_may_not_reach_the_users_postgres_either(open_app, servers):

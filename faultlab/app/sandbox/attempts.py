@@ -31,7 +31,7 @@ class Attempts:
         files = [target for kind, target in self._noted() if kind == "sqlite"]
         own = own_file and os.path.realpath(own_file)
         for file in files if self._manifest.app.database else ():
-            setting = self._setting(rf"(^|[/:]){re.escape(os.path.basename(file))}($|\?)")
+            setting = self._setting(rf"[=/:]{re.escape(os.path.basename(file))}($|\?)")
             # A second file that no setting names, beside the manifest's, is a cache or the like.
             if file != own and (setting or not (own in files or own is None)):
                 shown = file.replace(f"{self._folder}/data", "{data_dir}").removeprefix(f"{self._folder}/root")
@@ -54,20 +54,24 @@ class Attempts:
 
     def _server(self, kind: str, target: str) -> str | None:
         host, _, port = target.rpartition(":")
-        if target[:1] in ("/", "@"):
-            folder = os.path.dirname(target)
-            sign = r"^postgres[\w+]*://([^/]*@)?/(?!.*host=)" if folder == "/(default)" else re.escape(folder or target)
-            target = target.replace("/(default)/", "its usual socket ")
+        usual = SERVERS.get(int(port)) if port.isdigit() else None
+        if target.startswith("/(default)/"):
+            sign, target = r"=postgres[\w+]*://([^/]*@)?/(?!.*host=)", f"its usual socket, {os.path.basename(target)}"
+        elif target[:1] in ("/", "@"):
+            sign = rf"{re.escape(target)}|(host=|@){re.escape(os.path.dirname(target) or target)}/?($|[&:])"
         elif port.isdigit() and int(port) not in (self.own_ports or ()):
-            is_local = host in ("localhost", "127.0.0.1", "::1")
+            is_local = host in ("", "localhost", "127.0.0.1", "::1")
             name = r"(localhost|127\.0\.0\.1|\[::1\])" if is_local else re.escape(host)
-            sign = rf"(^|[/@=]){name}(:{port}\b|.*port={port}\b" + (r"|/|$)" if int(port) in SERVERS else ")")
+            sign = rf"=(?!http)(.*[/@=])?{name}(:|.*port=){port}\b" + ("" if is_local else rf"|host={name}$")
+            # A URL may leave its server's usual port out.
+            for scheme in (pattern for pattern, server in _SIGNS.items() if server == usual):
+                sign += rf"|=({scheme})[\w+]*://(.*@)?{name}(/|$)"
             target = f"localhost:{port}" if is_local else target
         else:
             return None
-        values = " ".join(value.partition(":")[0] for _, value in self._matching(rf"^(?!http).*{sign}"))
+        values = " ".join(value.partition(":")[0] for _, value in self._matching(sign))
         named = (name for pattern, name in _SIGNS.items() if re.search(pattern, f"{kind} {target} {values}", re.I))
-        if not (server := next(named, None) or SERVERS.get(int(port) if port.isdigit() else 0)):
+        if not (server := next(named, None) or usual):
             return None
         mend = "If the app needs one, have `start` run a server of its own, with its files in {data_dir}."
         if server == "PostgreSQL":
@@ -77,9 +81,7 @@ class Attempts:
                 if is_given
                 else 'Set database = "postgres", and pass {database_url} on.'
             )
-        setting = (
-            self._setting(rf"^(?!http).*{sign}") or "no variable or .env file names it, so the app's own code does"
-        )
+        setting = self._setting(sign) or "look for that address in the app's own settings"
         return (
             f"The app tried to reach {server} at {target}, which is not the manifest's, "
             f"and was kept from it: {setting}. {mend}"
@@ -89,11 +91,12 @@ class Attempts:
         return next((said for said, _ in self._matching(sign)), None)
 
     def _matching(self, sign: str) -> Iterator[tuple[str, str]]:
-        return ((said, value) for said, value in self._settings() if re.search(sign, unquote(value)))
+        """The sign is looked for in NAME=value."""
+        return ((said, text) for said, text in self._settings() if re.search(sign, unquote(text), re.IGNORECASE))
 
     def _settings(self) -> Iterator[tuple[str, str]]:
         folder, env = self._manifest.folder, self._manifest.app.env
-        yield from ((f"[app.env] sets {name}", value) for name, value in env.items())
+        yield from ((f"[app.env] sets {name}", f"{name}={value}") for name, value in env.items())
         for file in (parent / name for parent in (folder, *folder.parents) for name in _ENV_FILES):
             lines = (
                 file.read_text(errors="replace").splitlines()
@@ -107,14 +110,19 @@ class Attempts:
                         if found[1] in env
                         else ", which [app.env] does not set"
                     )
-                    yield f"`{os.path.relpath(file, folder)}` line {number} sets {found[1]}{won}", found[2]
+                    yield (
+                        f"`{os.path.relpath(file, folder)}` line {number} sets {found[1]}{won}",
+                        f"{found[1]}={found[2]}",
+                    )
         inherited = {
             name: value
             for name, value in self._inherited.items()
             if name not in env and re.search("(?i)url|uri|dsn|host|db|database", name)
         }
-        yield from ((f"your shell sets {name}, which [app.env] does not set", it) for name, it in inherited.items())
+        yield from (
+            (f"your shell sets {name}, which [app.env] does not set", f"{name}={it}") for name, it in inherited.items()
+        )
 
     def likely(self) -> str | None:
         """For an app that no shim watches."""
-        return self._setting(rf"^({'|'.join(_SIGNS)})[\w+]*://")
+        return self._setting(rf"=({'|'.join(_SIGNS)})[\w+]*://")

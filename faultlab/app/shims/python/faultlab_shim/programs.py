@@ -58,6 +58,6 @@ def _targets(name: str, arguments: list[str]) -> list[tuple[str, str]]:
     if urls := re.findall(r"(?:postgres|mysql|rediss?|mongodb)[\w+]*://(?:\S*@)?([^\s:/?]*)(?::(\d+))?", text):
         return [(host, port or usual) for host, port in urls]
     variables = os.environ if usual == "5432" else {}
-    host = re.search(r"(?:^| )(?:-h ?|--host[= ]|host=)(\S+)", text)
+    host = re.search(r"(?:^| )(?:-h ?|--host[= ]|host=|-[sS] (?=/)|--socket[= ])(\S+)", text)
     port = re.search(r"(?:^| )(?:-[pP] ?|--port[= ]|port=)(\d+)", text)
     return [(host[1] if host else variables.get("PGHOST", ""), port[1] if port else variables.get("PGPORT", usual))]
