@@ -182,15 +182,16 @@ class Run:
         outcomes, acted_on = self._ledger.outcomes, self._ledger.acted_on()
 
         def suits(entry: Entry) -> bool:
+            if (
+                not entry.fault.repeats
+                or len(entry.plan.faults) > 1
+                or (entry.plan in outcomes and outcomes[entry.plan].failed)
+            ):
+                return False
             story = outcomes[entry.plan.story_alone]
             last = next(it for it in reversed(story.history) if isinstance(it, Observed) and it.who == "a")
-            return (
-                entry.fault.repeats
-                and len(entry.plan.faults) == 1
-                and entry.plan not in outcomes
-                and could_matter(story.history, entry.fault.channel, entry.fault.on, acted_on)
-                and not (last.truth["subscriptions"] or any(step.jumps for step in entry.plan.steps))
-            )
+            matters = could_matter(story.history, entry.fault.channel, entry.fault.on, acted_on)
+            return matters and not (last.truth["subscriptions"] or any(step.jumps for step in entry.plan.steps))
 
         if not self._manifest.steps or not all(map(self._selection.allows, ("two_purchases", "resubscribe"))):
             return entries

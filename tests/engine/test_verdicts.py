@@ -155,9 +155,10 @@ def test_a_live_key_is_refused_and_the_callers_keys_are_not_passed_on(tmp_path):
     folder, env = witness(tmp_path)
     live = "sk_live_" + "x" * 24
     assert faultlab((folder, env), "run", "--env", f"KEY={live}").status == 2
-    diary = tmp_path / "diary"
-    run((folder, env | {"STRIPE_API_KEY": live}), "--env", f"DIARY={diary}", only=QUICK).assert_clean()
-    assert '"environment"' in diary.read_text() and live not in diary.read_text()
+    seen = 'run = "env | grep -c xxxxxxxxxxxx || true"\nexpect = "0"\n'
+    folder, env = witness(tmp_path, SHORT, (FACT, f"{FACT}[facts.keys]\n{seen}"))
+    run((folder, env | {"STRIPE_API_KEY": live}), only=QUICK).assert_clean()
+    assert run((folder, env | {"PLAIN": "x" * 24}), only=QUICK).status == 1
 
 
 def test_calls_first_seen_in_recovery_code_become_points(tmp_path):
