@@ -131,7 +131,7 @@ def node_commands(project: Project, app: App, table: Table, env: Table) -> None:
     if app.framework == "Next.js":
         table.set("start", "npx next start --hostname 127.0.0.1 --port {port}")
         return
-    listener = app.where(r"\.listen\(") or app.where(r"\bexpress\(") or "index.js"
+    listener = app.listener or app.where(r"\bexpress\(") or "index.js"
     if plain := re.fullmatch(r"node(?:mon)?(?: --watch)? ([\w./-]+(?<!\.ts))", script, re.ASCII):
         table.set("start", f"node {plain[1]}")
     elif script:
@@ -139,15 +139,8 @@ def node_commands(project: Project, app: App, table: Table, env: Table) -> None:
     else:
         runner = "npx tsx" if listener.endswith("ts") else "node"
         table.set("start", f"{runner} {_quoted(listener)}", "that file listens")
-    _port(app, app.sources.get(listener, ""), table, env)
-
-
-def _port(app: App, code: str, table: Table, env: Table) -> None:
-    given = re.search(r"\.listen\(\s*(\w+)\s*[,)]", code)
-    fixed = given and re.search(rf"\b{given[1]}\s*=\s*(\d+)\s*(?:;|$)", code, re.MULTILINE)
-    number = fixed[1] if fixed else given[1] if given else ""
-    if re.fullmatch("[0-9]{1,5}", number) and 0 < int(number) < 65536:
-        table.set("port", int(number))
+    if app.port:
+        table.set("port", app.port)
     elif "PORT" not in app.variables:
         for name in app.variables:
             if re.fullmatch(r"(APP|SERVER|HTTP|API|NODE|WEB|BACKEND|EXPRESS)_PORT|port", name):

@@ -50,6 +50,10 @@ class App:
     routes: list[Route] = field(default_factory=list)
     definitions: defaultdict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
     variables: dict[str, Variable] = field(default_factory=dict)
+    listener: str | None = None
+    """The file in which a Node app starts to listen."""
+    port: int | None = None
+    """The port on which it listens, if the code fixes one."""
 
     def note_variable(self, name: str, context: str, has_default: bool) -> None:
         if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -62,7 +66,10 @@ class App:
         return next((name for name, code in self.sources.items() if re.search(pattern, code)), None)
 
     def reach(self, route: Route) -> str:
-        """The handler and the project's functions that it seems to call."""
+        """The code of the handler and of the project's functions that it seems to call."""
+        return "\n".join(found.code for found in self.reached(route))
+
+    def reached(self, route: Route) -> list[Definition]:
         seen = dict.fromkeys(latest := [Definition(route.file, route.code)])
         for _ in range(_CALL_DEPTH):
             called = (
@@ -73,7 +80,7 @@ class App:
             )
             latest = [found for found in dict.fromkeys(called) if found not in seen]
             seen |= dict.fromkeys(latest)
-        return "\n".join(found.code for found in seen)
+        return list(seen)
 
     def lookup(self, file: str, qualifier: str, name: str) -> list[Definition]:
         """By name alone, since types are unknown: the same file, else a namesake of the qualifier."""

@@ -2,77 +2,114 @@
 
 import re
 
-from faultlab.scaffold.model import App, Definition, Route
+from tree_sitter import Node
+
+from faultlab.scaffold.model import App, Definition
+from faultlab.scaffold.node_fields import add_fields, is_optional, is_schema
 from faultlab.scaffold.node_routes import express_routes, next_routes
-from faultlab.scaffold.node_source import Source
+from faultlab.scaffold.node_source import Source, Sources
+from faultlab.scaffold.node_syntax import (
+    arguments,
+    callee,
+    first_string,
+    has_default,
+    is_function,
+    key,
+    last_name,
+    members,
+    part,
+    string,
+    text,
+)
 from faultlab.scaffold.project import SCRIPTS, Project
 
-_REQUEST = r"\b_?(?:req|request)"
-_BODY = rf"{_REQUEST}\.(?:body\b|json\(\))"
-_VARIABLE = re.compile(r"""\b(?:process\.env\??\.(\w+)|env\.([A-Z]\w+)|env[\[(]['"](\w+)['"][\])])""")
-# Functions, methods and validation schemas, as against plain values.
-_CALLABLE = re.compile(r"[^=]*[({]|[^=]*=\s*[\w.]*\(?\s*(async\b|function\b|\(|\w+\s*=>|z\s*\.)")
-_SCHEMA_VARIABLE = re.compile(r"\b([A-Z][A-Z0-9_]+)\s*:\s*(?:z|Joi)\s*\..*")
+_TOLERATES_UNSET = {"||", "??", "==", "===", "!=", "!=="}
 
 
 def read_node(project: Project) -> App | None:
-    sources = {name: Source(name, text) for name, text in project.ending(*SCRIPTS).items()}
+    sources = Sources(project.ending(*SCRIPTS))
     app = App("", {name: source.code for name, source in sources.items()})
     if "next" in project.listed("dependencies") | project.listed("devDependencies"):
-        app.framework, app.routes = "Next.js", list(next_routes(sources))
-    elif app.where(r"""['"]express['"]"""):
-        app.framework, app.routes = "Express", list(express_routes(sources))
+        app.framework, routes = "Next.js", list(next_routes(sources))
+    elif any(string(node) == "express" for source in sources.values() for node in source.nodes):
+        app.framework, routes = "Express", list(express_routes(sources))
     else:
         return None
-    for name, source in sources.items():
-        _note_variables(app, source.code)
-        for defined, code in source.defined.items():
-            if _CALLABLE.match(code):
-                app.definitions[defined].append(Definition(name, code))
-    for text in project.ending(".prisma").values():
-        for name in re.findall(r'(?:url|Url)\s*=\s*env\("(\w+)"\)', text):
+    known: dict[Definition, Node] = {}
+    for file, source in sources.items():
+        _note_variables(app, source)
+        _note_listener(app, source)
+        for name, node in source.defined.items():
+            if is_function(node) or is_schema(node):
+                app.definitions[name].append(found := Definition(file, text(node)))
+                known[found] = node
+    for schema in project.ending(".prisma").values():
+        for name in re.findall(r'(?:url|Url)\s*=\s*env\("(\w+)"\)', schema):
             app.note_variable(name, "prisma datasource", has_default=False)
-    for route in app.routes:
-        _add_fields(app, route)
+    forms = _parses_only_forms(sources)
+    for route, handlers in routes:
+        app.routes.append(route)
+        add_fields(app, route, handlers, known, forms=forms)
     return app
 
 
-def _note_variables(app: App, code: str) -> None:
-    for found in _VARIABLE.finditer(code):
-        before = code[code.rfind("\n", 0, found.start()) + 1 : found.start()]
-        after = code[found.end() : found.end() + 200].partition("\n")[0]
-        has_default = bool(re.match(r"\)?\s*(\|\||\?\?|[=!]=)", after))
-        app.note_variable(found[found.lastindex or 0], before + found[0] + after, has_default)
-    for members in re.findall(r"\{([^{}]*)\}\s*=\s*process\.env\b", code):
-        for member in members.split(","):
-            app.note_variable(re.split("[:=]", member)[0].strip(), member, "=" in member)
-    if "process.env" in code:
-        for found in _SCHEMA_VARIABLE.finditer(code):
-            app.note_variable(found[1], found[0], bool(re.search("default|optional", found[0])))
+def _parses_only_forms(sources: Sources) -> bool:
+    parsers = {
+        callee(node)
+        for source in sources.values()
+        for node in source.nodes
+        if node.type == "call_expression"
+        and callee(node) in ("urlencoded", "json")
+        and re.search("(?i)^$|express|parser", text(part(node, "function", "object")))
+    }
+    return "urlencoded" in parsers and "json" not in parsers
 
 
-def _add_fields(app: App, route: Route) -> None:
-    code = route.code
-    if not re.search(rf"{_BODY}|formData", code):
-        code = app.reach(route)
-    body = _read_from(_BODY, code)
-    for schema in re.findall(r"(\w+)\s*\.\s*(?:safeParse|parse|validate)(?:Async)?\(", code):
-        for found in app.lookup(route.file, "", schema):
-            body += re.findall(r"(\w+)\s*:\s*(?:z|Joi|yup)\s*\.(?!.*(?:optional|default)\()", found.code)
-    only_forms = app.where(r"\.urlencoded\(") and not app.where(r"(express|[pP]arser)\.json\(")
-    (route.form if only_forms or ".urlencoded(" in route.code else route.json).extend(body)
-    for alias in re.findall(rf"(\w+)\s*=\s*await\s+{_REQUEST}\.formData\(", code):
-        route.form += re.findall(rf"""\b{alias}\.get\(['"]([\w-]+)""", code)
-    route.query += _read_from(rf"{_REQUEST}\.query\b", code)
-    route.query += re.findall(r"""searchParams\.get\(['"]([\w-]+)""", code)
+def _note_listener(app: App, source: Source) -> None:
+    for call in (node for node in source.nodes if node.type == "call_expression" and callee(node) == "listen"):
+        if app.listener is None:
+            given = next(iter(arguments(call)), None)
+            number = text(source.defined.get(text(given), given))
+            app.listener = source.name
+            app.port = int(number) if re.fullmatch("[0-9]{1,5}", number) and 0 < int(number) < 65536 else None
 
 
-def _read_from(source: str, code: str) -> list[str]:
-    """The properties that are taken from an expression, or from a variable that holds it."""
-    given = r"\s*=\s*\(?(?:await\s+)?(?:JSON\.parse\()?"
-    aliases = re.findall(rf"(?:const|let|var)\s+(\w+)(?:\s*:\s*\w+)?{given}{source}(?!\??\.(?!catch)|\[)", code)
-    holder = "(?:" + "|".join([source, *(rf"(?<![.\w]){alias}\b" for alias in aliases)]) + ")"
-    names = re.findall(rf"""{holder}(?:\??\.|\[['"])(\w+)\b(?!\()""", code)
-    for members in re.findall(rf"\{{([^{{}}]*)\}}(?:\s*:\s*(?:\w+|\{{[^{{}}]*\}}))?{given}{holder}", code):
-        names += [re.split(":", each)[0].strip() for each in members.split(",") if "=" not in each]
-    return [name for name in names if re.fullmatch(r"\w+", name)]
+def _note_variables(app: App, source: Source) -> None:
+    if "env" not in source.code:
+        return
+    lines = source.code.split("\n")
+    for node in source.nodes:
+        if name := _variable_in(node):
+            app.note_variable(name, lines[node.start_point[0]], _may_be_unset(node))
+        elif node.type == "variable_declarator" and text(part(node, "value")) == "process.env":
+            for name, _, member in members(part(node, "name")):
+                app.note_variable(name, text(member), has_default(member))
+    if "process.env" in source.code:
+        for pair in (node for node in source.nodes if node.type == "pair"):
+            setting, schema = key(part(pair, "key")), part(pair, "value")
+            if setting.isupper() and is_schema(schema):
+                app.note_variable(setting, text(pair), is_optional(schema))
+
+
+def _variable_in(node: Node) -> str | None:
+    if node.type == "call_expression" and callee(node) == "env":
+        return first_string(node)
+    if node.type in ("member_expression", "subscript_expression") and last_name(part(node, "object")) == "env":
+        name = last_name(node)
+        # A property of another `env` may be a method.
+        is_variable = name[:1].isupper() or part(node, "index") or text(part(node, "object")) == "process.env"
+        return name if is_variable else None
+    return None
+
+
+def _may_be_unset(node: Node) -> bool:
+    """As in `env.X || 1`, `Number(env.X) ?? 1` and `env.X === "on"`."""
+    while (parent := node.parent) and parent.type != "binary_expression":
+        is_last_argument = parent.type == "arguments" and node == parent.named_children[-1]
+        if not (is_last_argument or node.type == "arguments" or parent.type == "parenthesized_expression"):
+            return False
+        node = parent
+    # In `a || env.X || 1`, the default is one level up.
+    if parent and node != parent.child_by_field_name("left"):
+        return _may_be_unset(parent)
+    return text(part(parent, "operator")) in _TOLERATES_UNSET

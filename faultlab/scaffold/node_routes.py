@@ -3,32 +3,35 @@
 import re
 from collections.abc import Iterator
 
-from faultlab.scaffold.model import Route, join
-from faultlab.scaffold.node_source import Source
+from tree_sitter import Node
 
-Sources = dict[str, Source]
+from faultlab.scaffold.model import Route, join
+from faultlab.scaffold.node_source import MAX_HOPS, Source, Sources, required
+from faultlab.scaffold.node_syntax import arguments, bare, callee, is_function, last_name, part, string, text, walk
+
+Found = tuple[Route, list[Node]]
+"""A route, and the nodes of its middleware and handler."""
 Router = tuple[str, str]
 """A file and a variable. An empty variable stands for whichever router the file exports."""
 
 _VERBS = ("post", "put", "patch", "delete", "get")
-_CALL = re.compile(rf"(?<!\w)(\w*)\s*\.\s*({'|'.join(_VERBS)}|all|use|route)\s*(?:<[^()]*>)?\(")
-_INLINE = re.compile(r"=>|\bfunction\b")
-_MAX_HOPS = 6
+_ROUTER_METHODS = (*_VERBS, "all", "use", "route")
+_ROUTER_NAME = re.compile(r"(?i)app$|router$|routes?$|^server$")
+_MAX_PATH_DEPTH = 12
 
 
-def next_routes(sources: Sources) -> Iterator[Route]:
+def next_routes(sources: Sources) -> Iterator[Found]:
     for name, source in sources.items():
         if found := re.fullmatch(r"(?:src/)?app/(.*?)/?\broute\.\w+", name):
-            for verb in _VERBS:
-                if re.search(rf"\bexport\b[^;=]*?\b{verb.upper()}\b", source.shape):
-                    alias = re.search(rf"(\w+) as {verb.upper()}\b", source.shape)
-                    file, code = handler(sources, source, alias[1] if alias else verb.upper())
-                    yield Route(verb, _next_path(found[1]), file, code)
+            for verb in (verb for verb in _VERBS if verb.upper() in source.exports):
+                home, node = _exported(sources, source, verb.upper()) or (source, source.nodes[0])
+                yield Route(verb, _next_path(found[1]), home.name, text(node)), [node]
         elif found := re.fullmatch(r"(?:src/)?pages/(api/.*?)(?:/?\bindex)?\.\w+", name):
-            file, code = handler(sources, source, "default")
-            code = source.code if file == name else code
-            verbs = (verb for verb in _VERBS if re.search(rf"""['"]{verb.upper()}['"]""", code))
-            yield Route(next(verbs, ""), _next_path(found[1]), file, code)
+            home, node = _exported(sources, source, "default") or (source, source.nodes[0])
+            node = source.nodes[0] if home is source else node
+            named = set(map(string, walk(node)))
+            verb = next((verb for verb in _VERBS if verb.upper() in named), "")
+            yield Route(verb, _next_path(found[1]), home.name, text(node)), [node]
 
 
 def _next_path(folders: str) -> str:
@@ -36,100 +39,120 @@ def _next_path(folders: str) -> str:
     return re.sub(r"\[\.*(\w+)\]", r"{\1}", join(*parts))
 
 
-def express_routes(sources: Sources) -> Iterator[Route]:
+def _exported(sources: Sources, source: Source, name: str) -> tuple[Source, Node] | None:
+    return _defined(sources, *sources.trace(source, name), 0)
+
+
+def express_routes(sources: Sources) -> Iterator[Found]:
     mounts: dict[Router, tuple[Router, str]] = {}
-    found: list[tuple[Router, str, str, list[str]]] = []
+    found: list[tuple[Router, str, str, list[Node]]] = []
     for name, source in sources.items():
         for owner, verb, path, handlers in _calls(sources, source):
             if verb != "use":
                 found.append(((name, owner), verb.replace("all", ""), path, handlers))
                 continue
-            children = [child for each in handlers if (child := _router(sources, source, each))]
-            for child in children:
+            children = [_router(sources, source, each) for each in handlers]
+            for child in filter(None, children):
                 mounts.setdefault(child, ((name, owner), path))
             if path:
                 # What is mounted may also be a plain handler, as webhooks often are.
                 found.append(((name, owner), "", path, handlers[-1:]))
     for router, verb, path, handlers in found:
-        parts = [handler(sources, sources[router[0]], each) for each in handlers]
-        for _ in range(_MAX_HOPS):
+        source = sources[router[0]]
+        parts = [_handler(sources, source, each) or (source, each) for each in handlers]
+        for _ in range(MAX_HOPS):
             if not (mount := mounts.get(router) or mounts.get((router[0], ""))):
                 break
             router, path = mount[0], join(mount[1], path)
         path = re.sub(r":(\w+)\??", r"{\1}", join(path)).rstrip("/") or "/"
-        if parts and not re.search(r"\bRouter\(", parts[-1][1]):
-            yield Route(verb, path, parts[-1][0], "\n".join(code for _, code in parts))
+        nodes = [node for _, node in parts]
+        if nodes and not any(callee(each) == "Router" for each in walk(nodes[-1])):
+            yield Route(verb, path, parts[-1][0].name, "\n".join(map(text, nodes))), nodes
 
 
-def _calls(sources: Sources, source: Source) -> Iterator[tuple[str, str, str, list[str]]]:
+def _calls(sources: Sources, source: Source) -> Iterator[tuple[str, str, str, list[Node]]]:
     """Each call on a router: its variable, the verb, the path and the handlers."""
-    chains: dict[int, tuple[str, str | None]] = {}
-    for call in _CALL.finditer(source.shape):
-        owner, fixed = (call[1], None) if call[1] else chains.get(call.start(), ("", None))
-        made = source.defined.get(owner, "")
-        if not (re.search(r"(?i)app$|router$|routes?$|^server$", owner) or re.search(r"express\(|Router\(", made)):
+    calls = [node for node in source.nodes if node.type == "call_expression" and callee(node) in _ROUTER_METHODS]
+    # For each call: its router, and the path that an earlier `.route()` in its chain gave.
+    chains: dict[Node | None, tuple[str, str | None]] = {}
+    for call in sorted(calls, key=lambda node: node.end_byte):
+        verb, receiver, given = callee(call), part(call, "function", "object"), arguments(call)
+        owner, fixed = chains.get(receiver, (last_name(receiver), None))
+        if not (_ROUTER_NAME.search(owner) or _makes_router(source.defined.get(owner))):
             continue
-        given, end = source.arguments(call.end() - 1)
-        path = _text(sources, source, given[0]) if given and fixed is None else None
-        chains[end] = owner, path if call[2] == "route" else fixed
-        if call[2] == "use" or (call[2] != "route" and (path or fixed) is not None):
-            yield owner, call[2], path or fixed or "", given if path is None else given[1:]
+        path = _path(sources, source, given[0]) if given and fixed is None else None
+        chains[call] = owner, path if verb == "route" else fixed
+        if verb == "use" or (verb != "route" and (path or fixed) is not None):
+            handlers = given if path is None else given[1:]
+            listed = (each.named_children if each.type == "array" else [each] for each in handlers)
+            yield owner, verb, path or fixed or "", [bare(each) for group in listed for each in group]
 
 
-def _text(sources: Sources, source: Source, expression: str, hops: int = 0) -> str | None:
+def _makes_router(node: Node | None) -> bool:
+    while node:
+        if callee(node).endswith(("Router", "express")) or required(part(node, "function")) == ("express", "default"):
+            return True
+        node = part(node, "function", "object")
+    return False
+
+
+def _path(sources: Sources, source: Source, node: Node | None, depth: int = 0) -> str | None:
     """A path that is built from strings and constants."""
-    if hops > _MAX_HOPS or _INLINE.search(expression):
+    if node is None or depth > _MAX_PATH_DEPTH:
         return None
-    if found := re.fullmatch(r"""\[?\s*(['"`])([^'"`]*)\1(?:\s*,.*|\s*\])?""", expression, re.DOTALL):
-        return re.sub(r"\$\{(.*?)\}", lambda part: _text(sources, source, part[1], hops + 1) or "", found[2])
-    if "+" in expression:
-        return "".join(_text(sources, source, part.strip(), hops + 1) or "" for part in expression.split("+"))
-    if re.fullmatch(r"[\w.]+", expression):
-        pattern = rf"""\b{expression.rpartition(".")[2]}\s*[:=]\s*(?:[\w.]+\s*(?:\|\||\?\?)\s*)?(['"`].*?['"`])"""
-        imported = source.imports.get(expression.partition(".")[0])
-        home = sources.get(source.locate(imported[0], sources) or "", source) if imported else source
-        if found := re.search(pattern, home.code):
-            return _text(sources, home, found[1], hops + 1)
+
+    def inner(each: Node | None) -> str | None:
+        return _path(sources, source, each and bare(each), depth + 1)
+
+    match node.type:
+        case "string":
+            return string(node)
+        case "string_fragment":
+            return text(node)
+        case "template_string":
+            return "".join(inner(each) or "" for each in node.named_children)
+        case "array" | "template_substitution":
+            return inner(node.named_children[0]) if node.named_children else None
+        case "binary_expression" if text(part(node, "operator")) == "+":
+            return (inner(part(node, "left")) or "") + (inner(part(node, "right")) or "")
+        case "binary_expression":
+            # The default, in `process.env.PREFIX || "/api"`.
+            return inner(part(node, "right"))
+        case "identifier" | "member_expression":
+            home, name = sources.follow(source, node)
+            # A name given to itself, as in `{ api: api }`, leads nowhere new.
+            values = [each for each in home.values.get(name, ()) if last_name(each) != name][:3]
+            paths = (_path(sources, home, each, depth + 3) for each in values)
+            return next((path for path in paths if path is not None), None)
     return None
 
 
-def _follow(sources: Sources, source: Source, expression: str) -> tuple[Source, str]:
-    """The file that defines `name` or `module.name`, and the name there."""
-    name, _, member = expression.partition(".")
-    for _ in range(_MAX_HOPS):
-        module, exported = source.imports.get(name, ("", ""))
-        if not (file := source.locate(module, sources)):
-            break
-        source = sources[file]
-        name, member = (member, "") if member and exported == "default" else (exported, member)
-    return source, member or name
-
-
-def _router(sources: Sources, source: Source, expression: str) -> Router | None:
-    if required := re.match(r"""require\(\s*['"]([^'"]+)""", expression):
-        return (file, "") if (file := source.locate(required[1], sources)) else None
-    if not (name := re.match(r"[\w.]+", expression)):
-        return None
-    home, variable = _follow(sources, source, name[0])
-    if re.search(r"=\s*(new )?[\w.]*(Router|express)\(", home.defined.get(variable, "").partition("\n")[0]):
+def _router(sources: Sources, source: Source, node: Node) -> Router | None:
+    # A function that makes a router is mounted by calling it.
+    home, variable = sources.follow(source, node if required(node) else part(node, "function") or node)
+    if _makes_router(home.defined.get(variable)) and variable != "default":
         return home.name, variable
-    return (home.name, "") if home is not source and re.search(r"Router\(|express\(\)", home.code) else None
+    return (home.name, "") if home is not source and (required(node) or any(map(_makes_router, home.nodes))) else None
 
 
-def handler(sources: Sources, source: Source, expression: str, hops: int = 0) -> tuple[str, str]:
-    """The file and code of a handler that is written in place, named, or wrapped as in catchErrors(name)."""
-    if _INLINE.search(expression) or hops > 2:
-        return source.name, expression
-    if required := re.fullmatch(r"""require\(\s*['"]([^'"]+)['"]\s*\)\.?(\w*)""", expression):
-        file = source.locate(required[1], sources)
-        return handler(sources, sources[file], required[2] or "default", hops + 1) if file else (source.name, "")
-    for name in reversed(re.findall(r"[A-Za-z_][\w.]*", expression.partition(".bind(")[0])):
-        home, defined = _follow(sources, source, name)
-        if defined not in home.defined and "." in name:
+def _handler(sources: Sources, source: Source, node: Node, hops: int = 0) -> tuple[Source, Node] | None:
+    """A handler that is written in place, named, or wrapped as in catchErrors(name)."""
+    if is_function(node) or hops > MAX_HOPS:
+        return source, node
+    if required(node) or last_name(node):
+        home, name = sources.follow(source, node)
+        if name not in home.defined and part(node, "object"):
             # A method of an instance, whose class is in another file.
-            home = next((each for each in sources.values() if defined in each.defined), home)
-        if code := home.defined.get(defined):
-            if _INLINE.search(code) or "{" in code:
-                return home.name, code
-            return handler(sources, home, code.rpartition("=")[2].strip(), hops + 1)
-    return source.name, expression
+            home = next((each for each in sources.values() if name in each.defined), home)
+        return _defined(sources, home, name, hops)
+    if callee(node) == "bind":
+        inside = [part(node, "function", "object")]
+    else:
+        inside = [*reversed(arguments(node)), part(node, "function")]
+    found = (_handler(sources, source, each, hops + 1) for each in inside if each)
+    return next((each for each in found if each and is_function(each[1])), None)
+
+
+def _defined(sources: Sources, home: Source, name: str, hops: int) -> tuple[Source, Node] | None:
+    value = home.defined.get(name)
+    return (_handler(sources, home, value, hops + 1) or (home, value)) if value else None

@@ -1,6 +1,5 @@
 """The project's own files, as text. No .env file is ever opened, so no secret in one can be copied."""
 
-import codecs
 import json
 import os
 import re
@@ -39,8 +38,7 @@ class Project:
             raw = path.read_bytes()
         except OSError:
             return ""
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = re.sub(r"\r\n?", "\n", raw.decode("utf-16" if wide else "utf-8-sig", errors="replace"))
+        text = re.sub(r"\r\n?", "\n", raw.decode(json.detect_encoding(raw), errors="replace"))
         return "" if name.endswith(SCRIPTS) and max(map(len, text.split("\n"))) > MAX_LINE else text
 
     def has(self, name: str) -> bool:

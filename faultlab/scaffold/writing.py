@@ -11,8 +11,7 @@ from faultlab.manifest import FILE_NAME, load
 from faultlab.scaffold.commands import node_commands, python_commands
 from faultlab.scaffold.database import point_database
 from faultlab.scaffold.model import App, Table, literal
-from faultlab.scaffold.node_app import read_node
-from faultlab.scaffold.project import Project
+from faultlab.scaffold.project import SCRIPTS, Project
 from faultlab.scaffold.python_app import read_python
 from faultlab.scaffold.python_modules import Modules
 from faultlab.scaffold.rendering import render
@@ -47,7 +46,7 @@ def write_manifest(folder: Path) -> str:
 
 def _choose(project: Project, modules: Modules) -> tuple[App, dict[str, Handler]]:
     """A Python service may sit beside a Node front end. The one with the Stripe routes is the app."""
-    found = [(app, assign_roles(app)) for app in (read_python(modules), read_node(project)) if app]
+    found = [(app, assign_roles(app)) for app in (read_python(modules), _read_node(project)) if app]
     best = max(found, key=lambda each: len(each[1].keys() - {"signup", "login"}), default=None)
     if best is None or best[0].framework in ("Express", "Next.js"):
         _refuse_nested_package(project, best)
@@ -57,6 +56,15 @@ def _choose(project: Project, modules: Modules) -> tuple[App, dict[str, Handler]
             f"Give the app's own folder, or {_BY_HAND}"
         )
     return best
+
+
+def _read_node(project: Project) -> App | None:
+    if not project.ending(*SCRIPTS):
+        return None
+    # Late, so that a Python project does not load the parser.
+    from faultlab.scaffold.node_app import read_node
+
+    return read_node(project)
 
 
 def _refuse_nested_package(project: Project, best: tuple[App, dict[str, Handler]] | None) -> None:
