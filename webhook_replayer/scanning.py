@@ -1,6 +1,5 @@
 """Finds the JSON values in a stream of bytes that may also hold log lines."""
 
-import codecs
 import io
 import json
 import math
@@ -54,10 +53,8 @@ def values_in(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, Any]]
 
 
 def _lines(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, str]]:
-    encoding = _encoding(stream.peek(4)[:4])
-    # A log line in a console's code page must not spoil the events round it.
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
-    text = io.TextIOWrapper(stream, encoding, errors)
+    # With surrogateescape, a log line in a console's code page does not spoil the events round it.
+    text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), "surrogateescape")
     number = 0
     try:
         while line := text.readline(MAX_CHARACTERS + 1):
@@ -72,16 +69,6 @@ def _lines(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, str]]:
     finally:
         if not stream.closed:
             text.detach()
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[:2].count(0) == 1:
-        return "utf-16-le" if start[0] else "utf-16-be"
-    return "utf-8-sig"
 
 
 def _start_of_json(line: str, place: str) -> int | None:

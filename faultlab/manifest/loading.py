@@ -1,6 +1,6 @@
 """Reads a manifest, or says exactly what is wrong with it."""
 
-import codecs
+import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
@@ -57,15 +57,9 @@ def _read(path: Path) -> str:
         raw = file.read(MAX_BYTES + 1)
     if len(raw) > MAX_BYTES:
         raise UsageError(f"{path}: is over the limit of {MAX_BYTES // 1024} KB. Is this the manifest?")
-    encoding = "utf-8-sig"
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in raw[:2]:
-        encoding = "utf-16-le" if raw[0] else "utf-16-be"
     try:
-        return re.sub(r"\r\n?", "\n", raw.decode(encoding))
+        # Tells the forms of Unicode apart by the first bytes, so it cannot misjudge a short file.
+        return re.sub(r"\r\n?", "\n", raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}: line {line} is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None

@@ -1,6 +1,5 @@
 """Where the user's variables are: the environment, `.env` files, the manifest and `--env`."""
 
-import codecs
 import io
 import os
 import re
@@ -18,6 +17,8 @@ from faultlab.masking.masker import Masker
 Variables = Iterator[tuple[str, str]]
 
 _MOST_BYTES = 1024 * 1024
+# What editors and shells save. Among all encodings, a short file is often misjudged.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _PLACEHOLDER = re.compile(r"(?<!\{)\{[\w:.-]+\}(?!\})")
 
 
@@ -74,14 +75,10 @@ def _dotenv_files(folder: Path) -> Iterator[Path]:
 
 
 def _decoded(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", "replace")
-    if b"\0" in raw[:2]:
-        return raw.decode("utf-16-le" if raw[0] else "utf-16-be", "replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
+    import chardet
+
+    found = chardet.detect(raw, max_bytes=_MOST_BYTES, include_encodings=_ENCODINGS)
+    return raw.decode(found["encoding"] or "utf-8", "replace")
 
 
 def _templates(env: Mapping[str, str]) -> Variables:
