@@ -1,5 +1,4 @@
-import pytest
-
+from tests.support.needs import RECORDINGS, missing
 from tests.twin import recordings
 
 # docs/twin.md gives the reasons.
@@ -12,7 +11,7 @@ KNOWN_TO_DIFFER = {
 def test_recorded_conversations_match():
     folder = recordings.folder()
     if folder is None:
-        pytest.skip("set FAULTLAB_RECORDINGS to a folder of recorded conversations")
+        missing(RECORDINGS)
     results = recordings.tally(folder)
     assert results
     assert {name: found for name, found in results.items() if found and name not in KNOWN_TO_DIFFER} == {}
