@@ -62,16 +62,6 @@ class Variant(BaseModel):
     edit: tuple[Edit, ...]
 
 
-class Demo(BaseModel):
-    environment: str
-    variant: str
-    only: tuple[str, ...]
-
-
-def demo() -> Demo:
-    return Demo.model_validate(tomllib.loads((root() / "demo.toml").read_text("utf-8")))
-
-
 def names() -> list[str]:
     return sorted(file.parent.name for file in root().glob("*/environment.toml"))
 

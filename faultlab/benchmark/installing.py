@@ -11,12 +11,21 @@ import subprocess
 import sys
 from collections.abc import Callable
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from faultlab.app.cache import cache_root
 from faultlab.errors import UsageError
 
 _SECONDS = 900
+
+
+def require_extra() -> None:
+    """pip installs the apps' packages, pytest runs the task checks, and a solver's own tests may import stripe."""
+    if absent := [module for module in ("pip", "pytest", "stripe") if find_spec(module) is None]:
+        raise UsageError(
+            f"This needs faultlab's environments extra, for {', '.join(absent)}: install faultlab[environments]."
+        )
 
 
 def link_dependencies(folder: Path) -> None:
@@ -27,6 +36,7 @@ def link_dependencies(folder: Path) -> None:
         pins = (folder / "requirements.txt").read_text("utf-8")
         if can_lend(pins):
             lend_interpreter(folder)
+            shutil.copy(folder / "requirements.txt", folder / ".venv")
         else:
             (folder / ".venv").symlink_to(python_env(pins))
 
@@ -42,7 +52,6 @@ def lend_interpreter(folder: Path) -> None:
     python.parent.mkdir(parents=True)
     python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
     python.chmod(0o755)
-    shutil.copy(folder / "requirements.txt", folder / ".venv")
 
 
 def python_env(pins: str) -> Path:
