@@ -137,3 +137,10 @@ def test_a_secret_that_is_one_of_our_names_breaks_no_stored_run(tmp_path):
     (finding,) = store.load_report(tmp_path).findings
     assert (finding.id, finding.axis) == (samples.ID, "idempotence")
     assert store.load_finding(tmp_path / "findings" / f"{samples.ID}.json")[1].faults[0].kind == "duplicate"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("secret", ["Zx81£kq0Pw", "pässwörd-99", "hunter2hunteré", "k9€Lm2§Qw7"])
+def test_a_dotenv_file_of_one_line_is_not_misread(tmp_path, encoding, secret):
+    (tmp_path / ".env").write_bytes(f"A_KEY={secret}".encode(encoding))
+    assert masker_here(tmp_path)(secret) == "[masked:A_KEY]"

@@ -21,15 +21,15 @@ from faultlab.scaffold.node_syntax import (
     string,
     text,
 )
-from faultlab.scaffold.project import SCRIPTS, Project
+from faultlab.scaffold.project import Project
 
 _TOLERATES_UNSET = {"||", "??", "==", "===", "!=", "!=="}
 
 
 def read_node(project: Project) -> App | None:
-    sources = Sources(project.ending(*SCRIPTS))
+    sources = Sources(project)
     app = App("", {name: source.code for name, source in sources.items()})
-    if "next" in project.listed("dependencies") | project.listed("devDependencies"):
+    if "next" in sources.packages:
         app.framework, routes = "Next.js", list(next_routes(sources))
     elif any(string(node) == "express" for source in sources.values() for node in source.nodes):
         app.framework, routes = "Express", list(express_routes(sources))

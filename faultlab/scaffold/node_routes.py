@@ -139,6 +139,8 @@ def _handler(sources: Sources, source: Source, node: Node, hops: int = 0) -> tup
     """A handler that is written in place, named, or wrapped as in catchErrors(name)."""
     if is_function(node) or hops > MAX_HOPS:
         return source, node
+    if source.imports.get(text(part(node, "object")), ("", ""))[0] in sources.packages:
+        return None
     if required(node) or last_name(node):
         home, name = sources.follow(source, node)
         if name not in home.defined and part(node, "object"):

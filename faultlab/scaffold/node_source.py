@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 
 from tree_sitter import Node
 
@@ -19,7 +18,7 @@ from faultlab.scaffold.node_syntax import (
     string,
     text,
 )
-from faultlab.scaffold.project import SCRIPTS
+from faultlab.scaffold.project import SCRIPTS, Project
 
 MAX_HOPS = 6
 
@@ -97,8 +96,9 @@ class Source:
 
 
 class Sources(dict[str, Source]):
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        super().__init__({name: Source(name, code) for name, code in texts.items()})
+    def __init__(self, project: Project) -> None:
+        super().__init__({name: Source(name, code) for name, code in project.ending(*SCRIPTS).items()})
+        self.packages = {*project.listed("dependencies"), *project.listed("devDependencies")}
 
     def locate(self, source: Source, module: str) -> Source | None:
         """The project's file for an import: a relative one, or one from the root or `src`, as with `@/`."""

@@ -194,3 +194,78 @@ def test_a_nested_package_is_named(init):
             const app = require("express")();
             app.post("/webhook", (req, res) => stripe.webhooks.constructEvent());
         """)
+
+
+def test_only_code_counts_as_code(init):
+    draft = init(r"""
+        --- package.json
+        {"scripts": {"start": "tsx server.tsx"}, "dependencies": {"some-docs": "1"}}
+        --- server.tsx
+        import express = require("express");
+        import docs from "some-docs";
+        const app = express();
+        const Help = () => <a>Don't open http://old.example/* or { `a ${`b ${1}`}` }</a>;
+        const sample = "app.post('/register', x); process.env.JWT_SECRET; app.listen(1234)";
+        const half = total / 2, rest = (total) / 3; /* app.post("/signup", x) */
+        const Order = z.object({
+          email: z.string(), quantity: z.number(), note: z
+            .string()
+            .optional(),
+        });
+        function pay() { stripe.refunds.create({}) }
+        app.post("/help", docs.pay);
+        app.post<{}, { send: () => void }>("/checkout", [guard, async (req, res) => {
+          const { priceId, ...rest } = (req.body ?? {}) satisfies Body;
+          Order.parse(rest);
+          await stripe.checkout.sessions.create({ mode: "payment" });
+        }]);
+        app.listen(4000);
+    """)
+    assert (draft.app.port, draft.env) == (4000, {})
+    body = {"priceId": "{price.standard}", "email": "{email}", "quantity": 1}
+    assert draft.steps == {"buy": [{"post": "/checkout", "json": body}]}
+
+
+def test_a_syntax_error_or_deep_nesting_spoils_only_its_own_place(init, tmp_path):
+    (tmp_path / "deep.js").write_text(
+        "const x = " + "f(\n" * 3000 + ")\n" * 3000 + "app.get(" + "'a' +\n" * 3000 + "1)"
+    )
+    draft = init("""
+        --- app.js
+        const app = require("express")();
+        const a = b, b = a;
+        app.get(a, b);
+        function broken() { const = ; }
+        app.post("/hook", (req, res) => stripe.webhooks.constructEvent(req.body));
+    """)
+    assert draft.hook == "/hook"
+
+
+def test_routers_made_by_functions_and_form_fields(init):
+    draft = init("""
+        --- app.mjs
+        import express from "express";
+        import * as paths from "./paths.mjs";
+        import { shop } from "./shop.mjs";
+        const site = express();
+        site.use(express.urlencoded()).use(paths.SHOP, shop(db));
+        --- paths.mjs
+        export const SHOP = process.env.PREFIX || "/shop";
+        --- shop.mjs
+        export function shop(db) {
+          const r = new Router();
+          r.post("/buy", (req, res) => stripe.paymentIntents.create({ amount: req.body["amount"] }));
+          return r;
+        }
+    """)
+    assert draft.steps == {"buy": [{"post": "/shop/buy", "form": {"amount": ANY}}]}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "path"),
+    [*((it, "/café") for it in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")), ("cp1252", "/hook")],
+)
+def test_source_as_editors_save_it(init, tmp_path, encoding, path):
+    code = f"// Zoë\r\nconst app = require('express')()\r\napp.post('{path}', () => stripe.webhooks.constructEvent())"
+    (tmp_path / "app.js").write_bytes(code.encode(encoding))
+    assert init("").hook == path
