@@ -195,7 +195,7 @@ class Run:
 
         if not self._manifest.steps or not all(map(self._selection.allows, ("two_purchases", "resubscribe"))):
             return entries
-        chosen, allowed = {it for it in entries if it.plan.flow != "job" and suits(it)}, set()
+        chosen, allowed = {it for it in entries if it.plan.flow != "job" and it.fault.repeats and suits(it)}, set()
 
         async def try_with_no_fault(story: Plan) -> None:
             outcome = await self._pool.run(story.buying_again(), "sweep", canary=self._canary)
