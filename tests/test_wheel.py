@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -31,11 +32,11 @@ LITTER = [
 ]
 
 
-def run(*command, cwd):
+def run(*command, cwd, status=0):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {"TMPDIR": str(cwd)}
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=540)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout if status == 0 else done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +72,36 @@ def test_the_wheel_holds_every_file_and_no_litter(built):
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
     assert names == expected
     assert {
-        "faultlab/_environments/demo.toml",
+        "faultlab/_environments/TESTS.md",
+        "faultlab/cli/demo_app/faultlab.toml",
         "faultlab/app/shims/node/index.cjs",
         "faultlab/report/templates/report.css",
     } <= names
+
+
+def test_a_plain_install_brings_none_of_an_apps_own_packages(programs):
+    installed = {path.name for path in programs.parent.glob("lib/*/site-packages/*")}
+    assert "aiohttp" in installed
+    assert not installed & {"pytest", "stripe", "fastapi", "starlette", "uvicorn", "pip"}
+
+
+def test_the_version_is_shown(programs, tmp_path):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert run(programs / "faultlab", "--version", cwd=tmp_path) == f"faultlab {version}\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "extra"),
+    [("env check", "environments"), ("agent run credit-packs --command true", "environments"), ("mcp", "agents")],
+)
+def test_a_missing_extra_is_named(programs, tmp_path, command, extra):
+    said = run(programs / "faultlab", *command.split(), cwd=tmp_path, status=2)
+    assert f"[{extra}]" in said and "Traceback" not in said
+
+
+def test_a_node_app_is_drafted(programs, tmp_path):
+    shutil.copytree(ROOT / "tests/apps/express_shop", tmp_path / "app", ignore=shutil.ignore_patterns("*.toml"))
+    assert "for this Express app" in run(programs / "faultlab", "init", "app", cwd=tmp_path)
 
 
 def test_the_demo_runs(programs, tmp_path):
@@ -82,6 +109,9 @@ def test_the_demo_runs(programs, tmp_path):
     assert [line[:4] for line in out.splitlines() if line.startswith(("FAIL:", "PASS:"))] == ["FAIL", "PASS"]
     [page] = tmp_path.glob("faultlab-demo-*/faulty/.faultlab/*/report.html")
     assert 'class="diagram"' in page.read_text()
+    [finding] = page.parent.glob("findings/*.json")
+    run(programs / "faultlab", "replay", finding, cwd=tmp_path, status=1)
+    run(programs / "faultlab", "report", page.parent, cwd=tmp_path, status=1)
 
 
 def test_the_environments_are_listed_and_exported(programs, tmp_path):

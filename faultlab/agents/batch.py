@@ -14,6 +14,7 @@ from faultlab.agents.providers import without_keys
 from faultlab.agents.records import Record
 from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
+from faultlab.benchmark.installing import require_extra
 from faultlab.engine.fleet.cluster import connect
 from faultlab.engine.options import Selection
 from faultlab.errors import UsageError
@@ -56,6 +57,7 @@ def interrupt_on_signals() -> None:
 def run(settings: Settings) -> int:
     """The exit status. Raises UsageError."""
     agent, file = adapters.choose(settings), settings.file
+    require_extra()
     interrupt_on_signals()
     try:
         made = asyncio.run(_on_cluster(settings, agent)) if settings.scheduler else list(_here(settings, agent))

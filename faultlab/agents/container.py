@@ -34,7 +34,7 @@ COPY source /opt/source
 ENV PYTHONPATH=/opt/source HOME=/tmp/home
 """
 _COMMAND = ["/opt/venv/bin/python", "-Pm", "faultlab.agents.batch_main"]
-_EXTRAS = ("agents", "browser", "postgres")
+_EXTRAS = ("agents", "browser", "environments", "postgres")
 # Docker's defaults forbid the namespaces and the fresh /proc that bubblewrap makes. It needs no capability.
 _ALLOW_NAMESPACES = {
     "SecurityOpt": ["seccomp=unconfined", "apparmor=unconfined"],

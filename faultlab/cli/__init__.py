@@ -28,6 +28,23 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it a
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a summary for a pull request.")]
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"faultlab {version('faultlab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The app's folder.")] = Path()) -> None:
     """Write a manifest for an app. Never overwrites one."""

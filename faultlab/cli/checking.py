@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from faultlab import environments
+from faultlab.benchmark.installing import require_extra
 from faultlab.benchmark.journal import Journal
 from faultlab.benchmark.measuring import Match, Measured, measure
 from faultlab.cli.reporting import INTERRUPTED
@@ -22,6 +23,7 @@ _UNDECLARED: dict[Match, str] = {"same axis": "Otherwise, on the declared axis",
 
 def check(names: list[str], only: list[str], jobs: int | None, *, again: bool) -> int:
     apps = _chosen(names, only)
+    require_extra()
     journal = Journal({name for name, _ in apps})
     for app in apps if again else ():
         journal.forget(*app)
