@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/ready
 
-.PHONY: demo test lint soak benchmark
+.PHONY: demo quick test lint soak benchmark
 
 demo: $(READY)
 	$(BIN)/faultlab demo
+
+quick: $(READY)
+	$(BIN)/python -m pytest tests/graders tests/quick tests/manifest
 
 test: $(READY)
 	$(BIN)/python -m pytest -m "not slow" -n auto --maxprocesses 4 --dist worksteal

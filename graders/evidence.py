@@ -1,12 +1,21 @@
 """Whether a trial that passed could have failed. One that could not earns nothing."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any, Literal
 
-from graders.history import Called, Delivered, History, Mailed, Noted, Observed, Requested, Wrote, entries
+from graders.history import (
+    RETURN_PAGE,
+    Called,
+    Delivered,
+    History,
+    Mailed,
+    Observed,
+    Reconciled,
+    Requested,
+    Wrote,
+    entries,
+)
 from graders.rules.facts import same
-
-RETURN_PAGE = "return"
 
 Channel = Literal["any", "events", "return page"]
 """What the app must act on for a fault to reach it."""
@@ -21,12 +30,24 @@ def steps_with_later_work(history: History) -> set[str]:
     """Steps after whose events the app did something, though not in sight while it was answering them."""
     work = (it for it in history if isinstance(it, Wrote | Mailed) or (isinstance(it, Called) and not it.for_fact))
     background = {it.step for it in work if not it.cause}
-    return (background | steps_that_change_facts(history)) & {sent.step for sent in entries(history, Delivered)}
+    unexplained = steps_that_change_facts(history) - {it.step for it in entries(history, Wrote)}
+    return (background | unexplained) & {sent.step for sent in entries(history, Delivered)}
 
 
 def steps_that_change_facts(history: History) -> set[str]:
     """Without those in which the customer asked the app for something, which explains a change by itself."""
     return {step for step, _, _ in _changes(history)} - {it.step for it in entries(history, Requested)}
+
+
+def types_with_later_work(stories: Sequence[History]) -> set[str]:
+    """The event types that the app seems to act on out of sight: in the background, or by writes that are not seen."""
+    if any(map(relies_on_reconcile, stories)):
+        return set()
+    return {type for history in stories for type in event_types(history, steps_with_later_work(history))}
+
+
+def relies_on_reconcile(history: History) -> bool:
+    return any(run.wrong_fact for run in entries(history, Reconciled))
 
 
 def event_types(history: History, steps: Set[str]) -> set[str]:
@@ -63,10 +84,7 @@ def _changes(history: History) -> Iterator[tuple[str, str, bool]]:
     last: dict[tuple[str, str], tuple[Any, int]] = {}
     explanations = 0
     for entry in history:
-        asked_stripe = isinstance(entry, Called) and entry.for_fact
-        explanations += (
-            isinstance(entry, Wrote) or asked_stripe or (isinstance(entry, Noted) and entry.what == "reconcile")
-        )
+        explanations += isinstance(entry, Wrote | Reconciled) or (isinstance(entry, Called) and entry.for_fact)
         if not isinstance(entry, Observed):
             continue
         paid = any(value not in (0, "none") for value in entry.truth.values())

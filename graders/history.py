@@ -2,12 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Literal, TypeVar
+
+Wish = Literal["account", "payment", "subscription", "refund", "change"]
+
+RETURN_PAGE = "return"
+"""The `cause` of what the app does while it serves the return page."""
+
+
+@dataclass(frozen=True)
+class Began:
+    plainest: bool
+    """The trial is a flow's plainest story, with no fault."""
+    webhook: str = ""
+    entry: Literal["began"] = "began"
 
 
 @dataclass(frozen=True)
 class Acted:
-    """A step of the story was taken."""
+    """A step of the story was taken. `text` is for people, and no rule reads it."""
 
     step: str
     who: str
@@ -26,6 +40,7 @@ class Requested:
     purchase: str | None = None
     """Set when the request carries `{purchase}`, so that the app can tell a retry from a new wish."""
     detail: str = ""
+    asks_for: Wish = "change"
     entry: Literal["requested"] = "requested"
 
 
@@ -37,7 +52,7 @@ class Opened:
     who: str
     return_page: bool = False
     at_stripe: str = ""
-    """`buy` or `subscribe`, if that began on Stripe's side, with no request to the app."""
+    """The wish, if it began on Stripe's side, with no request to the app."""
     entry: Literal["opened"] = "opened"
 
 
@@ -113,7 +128,7 @@ class Delivered:
 
 @dataclass(frozen=True)
 class Struck:
-    """A fault fired. `index` is its place in the plan."""
+    """A fault fired. `index` is its place in the plan. `text` is for people."""
 
     index: int
     text: str
@@ -164,19 +179,90 @@ class Observed:
     readings: tuple[Reading, ...] = ()
     truth: Mapping[str, Any] = field(default_factory=dict)
     movements: tuple[Movement, ...] = ()
+    situation: str = ""
+    """Equal for two trials when the story went as far and Stripe's side ended the same. Facts without `expect` must
+    then read the same."""
     entry: Literal["observed"] = "observed"
 
 
 @dataclass(frozen=True)
-class Stalled:
-    """With no fault in the way, something that had to work did not."""
+class Reread:
+    """The same was read again, some time after the deadline."""
+
+    seen: tuple[Observed, ...]
+    entry: Literal["reread"] = "reread"
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """All faults are gone for good. A new purchase follows."""
+
+    entry: Literal["lifted"] = "lifted"
+
+
+StopReason = Literal["does not apply", "request failed", "nothing to pay", "no value", "twin error"]
+Leeway = Literal["none", "may refuse", "may fail", "untested if refused"]
+"""What a correct app may do with a request. It may refuse a second purchase with a 4xx, for example."""
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """The story could not go on from this step."""
 
     step: str
     who: str
-    text: str
-    excuse: str = ""
-    """Why a correct app might do the same."""
-    entry: Literal["stalled"] = "stalled"
+    why: StopReason
+    leeway: Leeway = "none"
+    detail: str = ""
+    """The placeholder that has no value, or the twin's error."""
+    worked_before: bool = False
+    """With no fault the step went through, and only repeats have struck in this trial."""
+    entry: Literal["stopped"] = "stopped"
+
+
+@dataclass(frozen=True)
+class Unpaid:
+    """A good card was offered, and by the deadline it had brought no payment and no subscription."""
+
+    step: str
+    who: str
+    authorised: bool = False
+    entry: Literal["unpaid"] = "unpaid"
+
+
+@dataclass(frozen=True)
+class Hung:
+    """A request got no answer in all of its time."""
+
+    step: str
+    request: str
+    seconds: float
+    entry: Literal["hung"] = "hung"
+
+
+@dataclass(frozen=True)
+class Exited:
+    """One of the app's processes ended by itself."""
+
+    how: str
+    entry: Literal["exited"] = "exited"
+
+
+@dataclass(frozen=True)
+class NotRestarted:
+    step: str
+    error: str
+    entry: Literal["not restarted"] = "not restarted"
+
+
+@dataclass(frozen=True)
+class JobEnded:
+    """The last run of the manifest's job."""
+
+    step: str
+    status: int | None
+    error: str = ""
+    entry: Literal["job ended"] = "job ended"
 
 
 @dataclass(frozen=True)
@@ -192,33 +278,59 @@ class Tallied:
     entry: Literal["tallied"] = "tallied"
 
 
-@dataclass(frozen=True)
-class Noted:
-    """`gap`: the twin lacks something. `blocked`: the story could not go on. `exit`: a process ended by
-    itself. `reconcile`: that job ran on wrong facts. `healed`: the facts came right after the deadline.
-    `shaken`: the next trial's crash or database fault may have met this one's background work.
-    `idle`: events were lost, and the reconcile job made no call to Stripe."""
+Occasion = Literal["facts right", "at deadline", "early", "events lost"]
 
-    what: Literal["gap", "blocked", "exit", "reconcile", "healed", "shaken", "idle"]
-    text: str = ""
-    entry: Literal["noted"] = "noted"
+
+@dataclass(frozen=True)
+class Reconciled:
+    """The manifest's `reconcile` job ran. `status` is None if it did not end."""
+
+    status: int | None
+    error: str = ""
+    calls: int = 0
+    wrong_fact: str = ""
+    """One that had stayed wrong until then."""
+    when: Occasion = "facts right"
+    entry: Literal["reconciled"] = "reconciled"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The app used something that Stripe has and the twin lacks."""
+
+    what: str
+    entry: Literal["gap"] = "gap"
+
+
+@dataclass(frozen=True)
+class Flooded:
+    """The trial reached its limit of events, and no more were delivered."""
+
+    events: int
+    entry: Literal["flooded"] = "flooded"
+
+
+@dataclass(frozen=True)
+class Shaken:
+    """The next trial's crash or database fault may have met this one's background work."""
+
+    entry: Literal["shaken"] = "shaken"
+
+
+@dataclass(frozen=True)
+class Told:
+    """A line for people, which no rule reads. Reports of the first release hold such lines."""
+
+    text: str
+    wrong: bool = False
+    entry: Literal["told"] = "told"
 
 
 Entry = (
-    Acted
-    | Requested
-    | Opened
-    | Visited
-    | Called
-    | Wrote
-    | Mailed
-    | Delivered
-    | Struck
-    | Missed
-    | Observed
-    | Stalled
-    | Tallied
-    | Noted
+    (Began | Acted | Requested | Opened | Visited | Stopped | Unpaid)
+    | (Called | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
+    | (Struck | Missed | Lifted | Shaken)
+    | (Observed | Reread | Tallied | Gap | Flooded | Told)
 )
 History = Sequence[Entry]
 
@@ -229,12 +341,39 @@ def entries(history: History, kind: type[E]) -> Iterator[E]:
     return (entry for entry in history if isinstance(entry, kind))
 
 
-def notes(history: History, what: str) -> list[str]:
-    return list(dict.fromkeys(note.text for note in entries(history, Noted) if note.what == what))
+def has(history: History, kind: type[Entry]) -> bool:
+    return any(isinstance(entry, kind) for entry in history)
+
+
+def with_calm(history: History) -> Iterator[tuple[Entry, bool]]:
+    """Each entry, and whether no fault was in the way at the time."""
+    calm = True
+    for entry in history:
+        calm = isinstance(entry, Lifted) or (calm and not isinstance(entry, Struck))
+        yield entry, calm
+
+
+def went_through(history: History) -> bool:
+    """Whether every step of the story could be taken."""
+    return not any(isinstance(it, Stopped) for it in takewhile(lambda it: not isinstance(it, Lifted), history))
+
+
+def fired(history: History) -> set[int]:
+    return {struck.index for struck in entries(history, Struck)}
+
+
+def hit(history: History) -> set[int]:
+    """The faults that fired, and did not miss their moment."""
+    return fired(history) - {missed.index for missed in entries(history, Missed)}
 
 
 def was_abrupt(history: History) -> bool:
-    return any(struck.abrupt for struck in entries(history, Struck)) or bool(notes(history, "shaken"))
+    return any(struck.abrupt for struck in entries(history, Struck)) or has(history, Shaken)
+
+
+def stored_error(history: History) -> Called | None:
+    """A call at which Stripe repeated a 500 that it keeps under the app's idempotency key."""
+    return next((call for call in entries(history, Called) if call.replayed and call.status == 500), None)
 
 
 def refused(history: History) -> list[Delivered]:

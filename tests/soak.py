@@ -18,11 +18,9 @@ from pathlib import Path
 from faultlab import environments, manifest
 from faultlab.benchmark import grading
 from faultlab.benchmark.measuring import complaints
-from faultlab.engine.ids import causes
-from faultlab.engine.inquest import Inquest
+from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
-from faultlab.engine.replay import replay
-from faultlab.engine.run import Run
+from faultlab.engine.triage.cases import is_confirmed
 from faultlab.report import store
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.installs import ROOT
@@ -69,17 +67,21 @@ def solution_passes(name, **options):
 class SeedBySeed(Run):
     """One sweep, which is the same on every run, and then a separate search from it with each seed."""
 
-    async def _search(self, baselines):
-        ledger, swept = self._ledger, dict(self._ledger.outcomes)
-        self.missed = not ledger.cases()
-        self.found = {}
+    async def _search(self, stories):
+        summary = self.log.summary
+        self.missed, self.found = not summary.cases, {}
+        swept = dict(self.log.roles), dict(self.log._outcomes), dict(self.log._by_plan)
         for seed in range(SEEDS):
-            self._options = replace(self._options, seed=seed, until_first=True)
-            await super()._search(baselines)
-            shrunk = [len(causes(case.smallest.plan)) for case in ledger.cases() if case.doubt is None]
-            self.found[seed] = {"plans": len(ledger.searched), "faults": shrunk}
-            ledger.outcomes, ledger.searched = dict(swept), []
-            ledger.inquest = Inquest(self._pool, self._sweep.can, ledger.outcomes, self._canary)
+            self.options = replace(self.options, seed=seed, until_first=True)
+            await super()._search(stories)
+            found = (case for case in summary.cases.values() if is_confirmed(case, self.log))
+            self.found[seed] = {
+                "plans": summary.searched,
+                "faults": [len(self.log[it.smallest].plan.causes) for it in found],
+            }
+            self.log.roles, self.log._outcomes, self.log._by_plan = map(dict, swept)
+            summary.searched = 0
+            summary.cases.clear()
 
 
 def only_search_finds(name, variant):
@@ -95,7 +97,7 @@ def replays(name, variant, fault):
         report = judge(app, only=(fault,), until_first=True)
         store.save(report, app.folder / "out", {})
         _, plan = store.load_finding(Path(report.findings[0].replay))
-        failed = sum(asyncio.run(replay(app, plan)).failure is not None for _ in range(REPLAYS))
+        failed = sum(asyncio.run(replay(app, plan)).finding is not None for _ in range(REPLAYS))
     return failed >= REPLAYS - 1, summary(report) | {"failed": failed, "of": REPLAYS}
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from faultlab.engine.facts import brief
+from faultlab.engine.trial.facts import brief
 from faultlab.masking import Masker, masker_here
 from faultlab.report import store
 from faultlab.report.masked import masked

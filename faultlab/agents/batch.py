@@ -15,8 +15,7 @@ from faultlab.agents.records import Record
 from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
 from faultlab.benchmark.installing import require_extra
-from faultlab.engine.fleet.cluster import connect
-from faultlab.engine.options import Selection
+from faultlab.engine import Selection, connect
 from faultlab.errors import UsageError
 from faultlab.masking import masker_here
 from faultlab.report import terminal, words

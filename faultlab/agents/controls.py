@@ -16,8 +16,8 @@ from pydantic import Field, validate_call
 
 from faultlab.agents.mishaps import Mishap, Schedule, answer_with
 from faultlab.app import AppError
-from faultlab.engine.customer import Inbox
-from faultlab.engine.lab import Lab
+from faultlab.engine.trial.app_copy import AppCopy
+from faultlab.engine.trial.customer import Inbox
 from faultlab.manifest import Manifest, Unfilled, fill
 from faultlab.twin import outside
 from faultlab.twin.errors import StripeError
@@ -42,8 +42,8 @@ _OWN = ("pay", "advance", "events", "deliver", "fail", "restart", "run", "mail")
 class Controls:
     """The lab's listener, so every call to the twin passes here."""
 
-    def __init__(self, lab: Lab, manifests: Mapping[str, Manifest], schedule: Schedule | None = None) -> None:
-        self._lab, self._manifests, self._schedule = lab, manifests, schedule
+    def __init__(self, copy: AppCopy, manifests: Mapping[str, Manifest], schedule: Schedule | None = None) -> None:
+        self._copy, self._manifests, self._schedule = copy, manifests, schedule
         self.begin()
 
     def begin(self) -> None:
@@ -53,17 +53,17 @@ class Controls:
         self._pending: list[str] = []
         self._failures: list[tuple[str, Mishap]] = []
         self._ahead = 0
-        self._lab.twin.new_clock(int(time.time()))
-        self._lab.pass_over_events()
-        self._lab.listener = self
+        self._copy.twin.new_clock(int(time.time()))
+        self._copy.pass_over_events()
+        self._copy.listener = self
 
     async def on_call(self, request: Request) -> Reply | None:
         self._tick()
-        route = self._lab.twin.route_of(request)
+        route = self._copy.twin.route_of(request)
         if asked := next((it for it in self._failures if fnmatchcase(route, it[0])), None):
             self._failures.remove(asked)
-            return answer_with(asked[1], self._lab, request)
-        return self._schedule.answer(self._lab, request) if self._schedule else self._lab.execute(request)
+            return answer_with(asked[1], self._copy, request)
+        return self._schedule.answer(self._copy, request) if self._schedule else self._copy.execute(request)
 
     async def answer(self, request: web.BaseRequest) -> web.Response:
         name = request.path.strip("/")
@@ -90,13 +90,13 @@ class Controls:
             type(fields[it.name]) is not it.annotation for it in wanted
         ):
             raise ValueError(f"Give {', '.join(map(str, wanted))}.")
-        return action(self._lab.twin, **fields)
+        return action(self._copy.twin, **fields)
 
     def _tick(self) -> None:
-        self._lab.twin.advance_to(int(time.time()) + self._ahead)
+        self._copy.twin.advance_to(int(time.time()) + self._ahead)
 
     def pay(self, id: str, card: str = "pm_card_visa", email: str = "payer@example.com") -> dict[str, Any]:
-        twin = self._lab.twin
+        twin = self._copy.twin
         if id.startswith("cs_"):
             outside.pay_checkout(twin, id, card, email)
         else:
@@ -106,20 +106,20 @@ class Controls:
     def advance(self, seconds: Annotated[int, Field(ge=0, le=_MOST_ADVANCE)]) -> dict[str, Any]:
         self._ahead += seconds
         self._tick()
-        return {"now": self._lab.twin.now}
+        return {"now": self._copy.twin.now}
 
     def events(self) -> dict[str, Any]:
         """Takes them, so that the test decides what becomes of them."""
         return {"events": [self._seen[id] for id in self._take()]}
 
     def _take(self) -> list[str]:
-        lab, webhook = self._lab, self._lab.manifest.webhook
-        lab.sync()
+        copy, webhook = self._copy, self._copy.manifest.webhook
+        copy.sync()
         for event, _ in self.inbox:
             if webhook and any(fnmatchcase(event.type, pattern) for pattern in webhook.events):
-                self._seen[event.id] = lab.twin.payload(event, lab.payload_version)
+                self._seen[event.id] = copy.twin.payload(event, copy.payload_version)
                 self._pending.append(event.id)
-                lab.twin.mark_delivery(event.id, False)
+                copy.twin.mark_delivery(event.id, False)
         self.inbox.clear()
         taken, self._pending = self._pending, []
         return taken
@@ -140,12 +140,12 @@ class Controls:
         return {"deliveries": done}
 
     async def _send(self, id: str) -> dict[str, Any]:
-        lab, values, body = self._lab, self._lab.app.values, encode(self._seen[id])
-        assert lab.manifest.webhook is not None
-        url = values["app_url"] + fill(lab.manifest.webhook.path.removeprefix("{app_url}"), values)
-        answer = await post(lab.deliveries, url, body, sign(body, values["webhook_secret"]), lab.habits.timeout)
+        copy, values, body = self._copy, self._copy.app.values, encode(self._seen[id])
+        assert copy.manifest.webhook is not None
+        url = values["app_url"] + fill(copy.manifest.webhook.path.removeprefix("{app_url}"), values)
+        answer = await post(copy.webhook_session, url, body, sign(body, values["webhook_secret"]), copy.timeout)
         if answer.accepted:
-            lab.twin.mark_delivery(id, True)
+            copy.twin.mark_delivery(id, True)
         return {"id": id, "type": self._seen[id]["type"], "status": answer.status, "accepted": answer.accepted}
 
     def fail(self, route: str, how: Mishap, times: Annotated[int, Field(ge=0, le=1000)] = 1) -> dict[str, Any]:
@@ -154,11 +154,11 @@ class Controls:
 
     async def restart(self) -> dict[str, Any]:
         try:
-            await self._lab.kill()
-            await self._lab.revive()
+            await self._copy.kill()
+            await self._copy.revive()
         finally:
-            # The lab passes calls to its listener only while it takes the app to be running.
-            self._lab.running = True
+            # The copy passes calls to its listener only while it takes the app to be running.
+            self._copy.running = True
         return {}
 
     async def run(
@@ -168,12 +168,12 @@ class Controls:
         commands = _commands(self._manifests[manifest]) if manifest in self._manifests else {}
         if key not in commands:
             raise ValueError(f"{manifest} has no command under {key}. It has: {', '.join(commands) or 'none'}.")
-        app = self._lab.app
+        app = self._copy.app
         output = await app.run(commands[key], {**(values or {}), **app.values}, timeout=_COMMAND_SECONDS)
         return {"status": output.status, "stdout": output.stdout, "stderr": output.stderr}
 
     def mail(self, to: str, subject: str = "") -> dict[str, Any]:
-        return {"count": self._lab.app.mail.count(to, re.escape(subject))}
+        return {"count": self._copy.app.mail.count(to, re.escape(subject))}
 
 
 def _commands(manifest: Manifest) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl
 
 from faultlab.agents.records import FaultsSeen
-from faultlab.engine.lab import Lab
+from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.twin import errors
 from faultlab.twin.core import Twin
 from faultlab.twin.wire import Reply, Request
@@ -24,10 +24,12 @@ _UNFINISHED: dict[str, tuple[str, Callable[[Twin, dict[str, Any]], object]]] = {
 }
 
 
-def answer_with(mishap: Mishap | None, lab: Lab, request: Request) -> Reply | None:
+def answer_with(mishap: Mishap | None, copy: AppCopy, request: Request) -> Reply | None:
     if mishap == "rate_limit":
         return errors.rate_limited()
-    reply = lab.execute(request, "before" if mishap == "error_before" else "after" if mishap == "error_after" else None)
+    reply = copy.execute(
+        request, "before" if mishap == "error_before" else "after" if mishap == "error_after" else None
+    )
     return None if mishap == "lost_reply" else reply
 
 
@@ -41,11 +43,11 @@ class Schedule:
         """By request: an object whose reply the agent never got, and those that the same request made later."""
         self._repeats: list[tuple[str, str]] = []
 
-    def answer(self, lab: Lab, request: Request) -> Reply | None:
+    def answer(self, copy: AppCopy, request: Request) -> Reply | None:
         self._drawn += self._random.choices(list(_CHANCES), list(_CHANCES.values()))
-        mishap, known = self._drawn[-1], len(lab.twin.created)
-        reply = answer_with(mishap, lab, request)
-        if made := _asked_for(lab.twin, request, lab.twin.created[known:]):
+        mishap, known = self._drawn[-1], len(copy.twin.created)
+        reply = answer_with(mishap, copy, request)
+        if made := _asked_for(copy.twin, request, copy.twin.created[known:]):
             same = (request.path, *sorted(parse_qsl(f"{request.query}&{request.body}")))
             self._made.append(made)
             # Once the agent has had a reply, the same request again is meant to make another.

@@ -9,7 +9,7 @@ from pathlib import Path
 from faultlab.agents import adapters, records
 from faultlab.agents.records import Record
 from faultlab.agents.settings import Settings
-from faultlab.engine.fleet.cluster import Cluster, ClusterError
+from faultlab.engine import Cluster, ClusterError
 
 _Scripts = dict[Path, tuple[bytes, int]]
 

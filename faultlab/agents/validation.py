@@ -17,8 +17,7 @@ from faultlab.app import AppError
 from faultlab.app.confinement import confined
 from faultlab.app.process import Process, finish
 from faultlab.benchmark.grading import exported
-from faultlab.engine.habits import Habits
-from faultlab.engine.lab import Lab
+from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.report.words import plural
 from faultlab.stories import STORIES
 
@@ -75,13 +74,13 @@ async def _try(name: str, folder: Path, tests: Mapping[str, Path], copy: Path, s
     manifests = {file: manifest.load(folder / file) for file in environments.manifest_names(name)}
     main = manifests[manifest.FILE_NAME]
     async with AsyncExitStack() as cleanup:
-        lab = await Lab.open(cleanup, main, Habits(main.app.settle_seconds), None)
-        origin, controls = await lab.prepare(), Controls(lab, manifests)
-        keeper, network, env = lab.app.inside
+        running = await AppCopy.open(cleanup, main)
+        origin, controls = await running.prepare(), Controls(running, manifests)
+        keeper, network, env = running.app.inside
         url = await host(cleanup, await network.listen(network.choose_port()), controls.answer)
-        env |= variables_for_tests(lab, url) | {"PWD": str(copy), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        env |= variables_for_tests(running, url) | {"PWD": str(copy), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         for _ in range(tries):
-            await lab.reset(origin, new_twin=True)
+            await running.reset(origin, new_twin=True)
             controls.begin()
             workspace.copy(tests, copy)
             # They share the app's loopback, and none of its files.

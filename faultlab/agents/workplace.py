@@ -24,8 +24,7 @@ from faultlab.app.confinement import Confinement
 from faultlab.app.links.relay import Relay
 from faultlab.app.network import LOOPBACK, port_of
 from faultlab.app.process import Process, finish
-from faultlab.engine.habits import Habits
-from faultlab.engine.lab import Lab
+from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.manifest import FILE_NAME, Manifest, fill_command
 
 MAX_TRANSCRIPT = 4_000_000
@@ -43,13 +42,13 @@ class Unscored(Exception):
         self.worked = worked
 
 
-def variables_for_tests(lab: Lab, control_url: str) -> dict[str, str]:
-    values = lab.app.values
+def variables_for_tests(copy: AppCopy, control_url: str) -> dict[str, str]:
+    values = copy.app.values
     return {"APP_URL": values["app_url"], "STRIPE_API_BASE": values["stripe_url"], "CONTROL_URL": control_url}
 
 
 class Workplace:
-    _lab: Lab
+    _copy: AppCopy
     _env: dict[str, str]
     _tools_url: str
 
@@ -69,15 +68,15 @@ class Workplace:
         manifest = manifests[FILE_NAME]
         self._folder = manifest.folder
         self._home.mkdir()
-        self._lab = lab = await Lab.open(cleanup, manifest, Habits(manifest.app.settle_seconds), None)
+        self._copy = copy = await AppCopy.open(cleanup, manifest)
         # A starter may lack the very migration that `setup` runs.
         with suppress(AppError):
-            await lab.prepare()
-        self._keeper, self._network, env = lab.app.inside
-        lab.running = True
-        control_url = await host(cleanup, await self._listen(), Controls(lab, manifests, self._schedule).answer)
+            await copy.prepare()
+        self._keeper, self._network, env = copy.app.inside
+        copy.running = True
+        control_url = await host(cleanup, await self._listen(), Controls(copy, manifests, self._schedule).answer)
         self._for_installs = env | await registries.serve(cleanup, await self._listen())
-        self._env = self._for_installs | variables_for_tests(lab, control_url) | {"HOME": str(self._home)}
+        self._env = self._for_installs | variables_for_tests(copy, control_url) | {"HOME": str(self._home)}
         await self._gateway.open(cleanup, await self._listen())
         door, self._tools_port = await self._listen(), self._network.choose_port()
         cleanup.push_async_callback((await Relay.open(door, self._dial_tools)).close)
@@ -87,13 +86,13 @@ class Workplace:
         return await self._network.listen(self._network.choose_port())
 
     def _prefix(self, confinement: Confinement) -> list[str]:
-        return confinement.prefix(self._folder, [self._home, *self._lab.app.own_folders])
+        return confinement.prefix(self._folder, [self._home, *self._copy.app.own_folders])
 
     async def _dial_tools(self) -> socket.socket:
         """They start on first use, since a custom command may have none for them."""
         if self._tools is None:
-            order = {"workspace": str(self._folder), "twin_url": self._lab.app.values["stripe_url"], "env": self._env}
-            ports = {"port": self._tools_port, "app_port": int(self._lab.app.values["port"])}
+            order = {"workspace": str(self._folder), "twin_url": self._copy.app.values["stripe_url"], "env": self._env}
+            ports = {"port": self._tools_port, "app_port": int(self._copy.app.values["port"])}
             text = json.dumps({**order, **ports, "prefix": self._prefix(self._plain)})
             keys = {it.key_variable for it in self._agent.providers}
             env = {name: value for name, value in os.environ.items() if name not in keys}
@@ -164,15 +163,15 @@ class Workplace:
         return Process(self._keeper, argv, env | gateway | launch.env, self._folder, stdout=[log], stderr=[log])
 
     async def _stop_everything(self) -> None:
-        await self._lab.app.kill()
+        await self._copy.app.kill()
         await self._keeper.order("kill", processes=None)
         self._tools = None
 
     async def build(self, folder: Path) -> str:
         """Runs the manifest's `build` on a copy, with the registries in reach. Says why it failed, if it did."""
-        if (template := self._lab.manifest.app.build) is None:
+        if (template := self._copy.manifest.app.build) is None:
             return ""
-        argv = [*self._plain.prefix(folder), "/bin/sh", "-c", fill_command(template, self._lab.app.values)]
+        argv = [*self._plain.prefix(folder), "/bin/sh", "-c", fill_command(template, self._copy.app.values)]
         process = Process(self._keeper, argv, self._for_installs | {"PWD": str(folder)}, folder)
         try:
             status = await finish(process, _BUILD_SECONDS)
@@ -182,4 +181,4 @@ class Workplace:
         return "" if status == 0 else f"`build` {how}.\n{process.output.tail()}"
 
     async def faults_seen(self, *, finished: bool) -> FaultsSeen | None:
-        return self._schedule.seen(self._lab.twin, finished=finished) if self._schedule else None
+        return self._schedule.seen(self._copy.twin, finished=finished) if self._schedule else None

@@ -9,7 +9,7 @@ from faultlab import manifest
 from faultlab.app import AppError
 from faultlab.benchmark.results import NOT_RUNNING, Check
 from faultlab.benchmark.site import Site
-from faultlab.engine.facts import brief
+from faultlab.engine.trial.facts import brief
 from faultlab.errors import UsageError
 from faultlab.testing.background import Background
 
@@ -49,7 +49,7 @@ def running_site(workspace: Path) -> Iterator[Site]:
 def site(running_site: Site, request: pytest.FixtureRequest) -> Iterator[Site]:
     running_site.begin()
     yield running_site
-    request.node.stash[_GAPS], running_site.gaps = running_site.gaps + running_site.lab.take_gaps(), []
+    request.node.stash[_GAPS], running_site.gaps = running_site.gaps + running_site.copy.take_gaps(), []
 
 
 @pytest.hookimpl(wrapper=True)

@@ -13,9 +13,9 @@ from pathlib import Path
 from faultlab import environments, manifest
 from faultlab.benchmark.installing import link_dependencies
 from faultlab.benchmark.results import MAIN, Check, Grade
+from faultlab.engine import Run
 from faultlab.engine.options import Options
 from faultlab.engine.results import Report
-from faultlab.engine.run import Run
 from faultlab.errors import UsageError
 
 Change = Callable[[manifest.Manifest], manifest.Manifest]
@@ -49,7 +49,7 @@ def sweep(name: str, folder: Path, options: Options, exercise: str = MAIN, chang
         # A few trials do not repay the start of more copies.
         options = replace(options, only=environments.exercises(name)[exercise], jobs=1)
     loaded = manifest.load(folder / environments.manifest_name(exercise))
-    run = Run(change(loaded) if change else loaded, options, lambda _: None)
+    run = Run(change(loaded) if change else loaded, options)
     asyncio.run(run.execute())
     return run.report()
 

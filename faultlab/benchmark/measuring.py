@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from faultlab import environments
 from faultlab.benchmark.grading import exported, grade, run_checks, sweep
 from faultlab.benchmark.results import NOT_RUNNING, Check
-from faultlab.engine.ids import causes
 from faultlab.engine.options import Options
 from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Finding, Report
@@ -105,7 +104,7 @@ def _is_declared(finding: Finding, variant: environments.Variant) -> bool:
 
 
 def _blamed(finding: Finding) -> list[str]:
-    return [fault.kind for fault in causes(Plan((), tuple(map(load_fault, finding.faults))))]
+    return [fault.kind for fault in Plan((), tuple(map(load_fault, finding.faults))).causes]
 
 
 def _headline(finding: Finding) -> str:

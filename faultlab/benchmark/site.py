@@ -8,12 +8,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
 from faultlab.app import Output
-from faultlab.engine.browser import Page
-from faultlab.engine.courier import Courier
-from faultlab.engine.habits import Habits
-from faultlab.engine.lab import Lab
-from faultlab.engine.scene import Scene
-from faultlab.faults.stage import Call, Proceed
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.trial.app_copy import AppCopy
+from faultlab.engine.trial.browser import Cookies, Page
+from faultlab.engine.trial.deliveries import Deliveries
+from faultlab.engine.trial.state import TrialState
+from faultlab.faults.controls import Call, Proceed
 from faultlab.manifest import Manifest
 from faultlab.testing.background import Background
 from faultlab.twin import outside
@@ -30,15 +30,15 @@ _RETRY_ROUNDS = 3
 class Site:
     """Checks share one warm app, so each brings customers of its own, or calls `reset`. No fault is injected."""
 
-    lab: Lab
-    _scene: Scene
-    _courier: Courier
+    copy: AppCopy
+    _state: TrialState
+    _deliveries: Deliveries
 
     def __init__(self, manifest: Manifest, background: Background) -> None:
         """Raises AppError."""
         self.folder: Path = manifest.folder
         self.background = background
-        self.cookies: dict[str, str] = {}
+        self.cookies = Cookies()
         self.calls: list[Request] = []
         """The app's calls to Stripe in this check."""
         self.gaps: list[str] = []
@@ -46,24 +46,24 @@ class Site:
         background.run(self._open(manifest))
 
     async def _open(self, manifest: Manifest) -> None:
-        self.lab = await Lab.open(self.background.cleanup, manifest, Habits(manifest.app.settle_seconds), None)
-        self._origin = await self.lab.prepare()
-        await self.lab.reset(self._origin)
+        self.copy = await AppCopy.open(self.background.cleanup, manifest)
+        self._origin = await self.copy.prepare()
+        await self.copy.reset(self._origin)
 
     def begin(self) -> None:
         """Start a check: a new clock, no cookies, and nothing made or pending."""
 
         async def begin() -> None:
-            await self.lab.revive()
-            self.lab.twin.new_clock(int(time.time()))
-            self.lab.pass_over_events()
-            self._scene = self.lab.listener = Scene(self.lab)
-            self._scene.hooks.call.append(self._note)
-            self._courier = Courier(self._scene)
-            self._first_made = len(self.lab.twin.created)
-            self.lab.used = True
+            await self.copy.revive()
+            self.copy.twin.new_clock(int(time.time()))
+            self.copy.pass_over_events()
+            self._state = self.copy.listener = TrialState(self.copy, AppProfile(self.copy.manifest.app.settle_seconds))
+            self._state.hooks.call.append(self._note)
+            self._deliveries = Deliveries(self._state)
+            self._first_made = len(self.copy.twin.created)
+            self.copy.used = True
 
-        self.cookies, self.calls = {}, []
+        self.cookies, self.calls = Cookies(), []
         self.background.run(begin())
 
     async def _note(self, call: Call, proceed: Proceed) -> Reply | None:
@@ -72,19 +72,19 @@ class Site:
 
     def reset(self) -> None:
         """Put the app and the twin back as `setup` left them."""
-        self.gaps += self.lab.take_gaps()
-        self.background.run(self.lab.reset(self._origin, new_twin=True))
+        self.gaps += self.copy.take_gaps()
+        self.background.run(self.copy.reset(self._origin, new_twin=True))
         self.begin()
 
     def restart(self) -> None:
         """Kill the app, and start it again with its data."""
-        self.background.run(self.lab.kill())
-        self.background.run(self.lab.revive())
+        self.background.run(self.copy.kill())
+        self.background.run(self.copy.revive())
 
     @property
     def values(self) -> Mapping[str, str]:
         """The manifest's placeholders, such as "app_url" and "price.pack"."""
-        return self.lab.app.values
+        return self.copy.app.values
 
     def request(
         self,
@@ -99,7 +99,7 @@ class Site:
         content = None if body is None else ("application/json", json.dumps(body))
         if form is not None:
             content = ("application/x-www-form-urlencoded", urlencode(form))
-        return self.background.run(self.lab.browser.fetch(method, path, self.cookies, headers, content))
+        return self.background.run(self.copy.browser.fetch(method, path, self.cookies, headers, content))
 
     def json(self, method: str, path: str, body: Any = None, *, headers: Mapping[str, str] | None = None) -> Any:
         """The reply of a request that must succeed."""
@@ -109,16 +109,16 @@ class Site:
 
     def run(self, command: str) -> Output:
         """Run a command as the manifest's own are run."""
-        return self.background.run(self.lab.app.run(command, timeout=_COMMAND_SECONDS))
+        return self.background.run(self.copy.app.run(command, timeout=_COMMAND_SECONDS))
 
     def mailed(self, to: str, subject_pattern: str) -> int:
-        return self.lab.app.mail.count(to, subject_pattern)
+        return self.copy.app.mail.count(to, subject_pattern)
 
     def act(self, action: Callable[Concatenate[Twin, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a function of `twin.outside`, or another that takes the twin, in the twin's own thread."""
 
         async def act() -> T:
-            return action(self.lab.twin, *args, **kwargs)
+            return action(self.copy.twin, *args, **kwargs)
 
         return self.background.run(act())
 
@@ -149,10 +149,10 @@ class Site:
         """Deliver every pending event in order, and try the refused ones again."""
 
         async def deliver() -> None:
-            await self._courier.pump()
+            await self._deliveries.pump()
             for _ in range(_RETRY_ROUNDS):
-                await self._courier.retry(every=True)
-                await self._courier.pump()
+                await self._deliveries.retry(every=True)
+                await self._deliveries.pump()
 
         self.background.run(deliver())
 
@@ -162,7 +162,7 @@ class Site:
         deadline = None
         while True:
             self.deliver()
-            deadline = deadline or time.monotonic() + self.lab.habits.settle
+            deadline = deadline or time.monotonic() + self._state.profile.settle
             if (actual := read()) == expected:
                 return
             assert time.monotonic() < deadline, f"expected {expected!r}, and read {actual!r}"

@@ -112,6 +112,21 @@ def report(
 
 
 @app.command()
+def grade(
+    folder: Annotated[Path, typer.Argument(metavar="RUN_FOLDER", help="A run's folder.")],
+    json: Json = None,
+    junit: Junit = None,
+    html: Html = None,
+    markdown: Markdown = None,
+) -> None:
+    """Judge a stored run's histories again, without the app. Exits as `run` does."""
+    from faultlab.cli import reporting
+
+    outputs = {"json": json, "junit": junit, "html": html, "markdown": markdown}
+    raise typer.Exit(reporting.grade_again(folder, outputs))
+
+
+@app.command()
 def replay(
     file: Annotated[Path, typer.Argument(help="A file under a run's findings/ folder.")], env: Env = None
 ) -> None:

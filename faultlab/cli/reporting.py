@@ -1,4 +1,4 @@
-"""`faultlab report`, and the forms and exit statuses that it shares with `faultlab run`."""
+"""`faultlab report` and `faultlab grade`, and the forms and exit statuses that they share with `faultlab run`."""
 
 import errno
 import os
@@ -7,10 +7,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from faultlab.cli import signals
+from faultlab.engine import report_of
 from faultlab.engine.results import Report
 from faultlab.errors import UsageError
 from faultlab.masking import masker_here
-from faultlab.report import files, forms, html, junit, markdown, store, terminal
+from faultlab.report import files, forms, histories, html, junit, markdown, store, terminal
 from faultlab.report.masked import masked
 
 Outputs = Mapping[str, Path | None]
@@ -33,6 +34,18 @@ def report_again(path: Path, outputs: Outputs) -> int:
     report = masked(report, masker_here(Path(report.manifest).parent))
     check(outputs, {"json": path / store.REPORT_NAME if path.is_dir() else path})
     return deliver(report, outputs, None, [])
+
+
+def grade_again(folder: Path, outputs: Outputs) -> int:
+    if not os.path.isdir(folder):
+        raise UsageError(f"{folder} is not a folder. Give a run's folder, such as one under .faultlab/.")
+    if not os.path.lexists(folder / store.HISTORIES_NAME):
+        report = store.load_report(folder)
+        report.notes.append("This run was stored without its histories, so this is its verdict as it was given then.")
+    else:
+        report = store.with_replays(report_of(histories.load(folder / store.HISTORIES_NAME)), folder.resolve())
+    check(outputs, {"stored": folder / store.REPORT_NAME})
+    return deliver(masked(report, masker_here(Path(report.manifest).parent)), outputs, None, [])
 
 
 def check(outputs: Outputs, stored: Mapping[str, Path]) -> None:

@@ -9,16 +9,20 @@ from faultlab import masking
 from faultlab.app import Image, build_image
 from faultlab.cli import reporting, signals
 from faultlab.cli.reporting import EXIT, INTERRUPTED, NOT_WRITTEN, Outputs
-from faultlab.engine.describing import describe
+from faultlab.engine import Run
+from faultlab.engine import replay as replay_plan
 from faultlab.engine.options import Options
-from faultlab.engine.replay import replay as replay_plan
-from faultlab.engine.run import Run
 from faultlab.errors import UsageError
 from faultlab.report import store, terminal, words
 from faultlab.report.files import DiskFull
 from faultlab.report.masked import masked
 
-_STORED = {"json": store.REPORT_NAME, "html": store.PAGE_NAME, "twin": store.TWIN_NAME}
+_STORED = {
+    "json": store.REPORT_NAME,
+    "html": store.PAGE_NAME,
+    "twin": store.TWIN_NAME,
+    "histories": store.HISTORIES_NAME,
+}
 
 
 def run(
@@ -49,7 +53,7 @@ def run(
         report = masked(running.report(), masker)
         try:
             folder = folder or store.new_folder(manifest.folder)
-            problems = store.save(report, folder, env, docker=docker, masker=masker)
+            problems = store.save(report, folder, env, docker=docker, masker=masker, log=running.log)
         except UsageError as error:
             problems = [str(error)]
         status = reporting.deliver(report, outputs, None if problems else folder, [*stopped, *problems])
@@ -72,8 +76,8 @@ def replay(file: Path, env: dict[str, str]) -> int:
         return EXIT["fail"]
     if result.note:
         out.print(masker(result.note), soft_wrap=True)
-    if result.failure:
-        terminal.show_finding(out, masked(describe(result.failure, manifest, harsh=False), masker), replayed=True)
+    if result.finding:
+        terminal.show_finding(out, masked(result.finding, masker), replayed=True)
         out.print("\nFAIL: it still fails.", style="bold red")
         return EXIT["fail"]
     for why in result.unknown:

@@ -1,5 +1,6 @@
 """A plan: a story and its faults, as plain data."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -7,7 +8,10 @@ from pydantic import TypeAdapter
 
 from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
-from faultlab.stories import STORIES, Flow, Step, Story
+from faultlab.stories import STORIES, Flow, Step, Story, flow_of, plainest
+
+Signature = tuple[str, str, str]
+"""A fault's kind, the event, route or table that it is on if that tells causes apart, and its step."""
 
 AGAIN = "again."
 """Begins the names of steps that follow the story and its faults, to see that the customer can still buy."""
@@ -23,8 +27,21 @@ class Plan:
 
     @property
     def flow(self) -> Flow:
-        doings = {step.do for step in self.steps}
-        return "job" if "job" in doings else "subscribe" if "subscribe" in doings else "buy"
+        return flow_of(self.steps)
+
+    @property
+    def causes(self) -> tuple[Fault, ...]:
+        """The faults to blame. One that only uncovers others is not to blame beside them."""
+        return tuple(fault for fault in self.faults if not fault.uncovers) or self.faults
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it shows how the app behaves when nothing goes wrong."""
+        return all(fault.uncovers for fault in self.faults)
+
+    @property
+    def jumps(self) -> bool:
+        return any(step.kind.jumps for step in self.steps)
 
     @property
     def story(self) -> Story:
@@ -36,12 +53,12 @@ class Plan:
             for step in story.steps:
                 if found < len(wanted):
                     matches = wanted[found] == (step.who, step.action)
-                    found, skipped = found + matches, skipped + (not matches and not step.only_waits)
+                    found, skipped = found + matches, skipped + (not matches and not step.kind.only_waits)
             exact = len(story.steps) == len(wanted)
             return (not exact, skipped, story.name != self.origin, len(story.steps)) if found == len(wanted) else None
 
         fitting = [(found, story) for story in STORIES.values() if (found := distance(story))]
-        return min(fitting, key=lambda it: it[0])[1] if fitting else Story("custom", self.flow, self.steps)
+        return min(fitting, key=lambda it: it[0])[1] if fitting else Story("custom", self.steps)
 
     @property
     def disrupts(self) -> bool:
@@ -49,10 +66,17 @@ class Plan:
 
     @property
     def restarts(self) -> bool:
-        return self.flow == "job" or any(fault.restarts for fault in self.faults)
+        return not self.flow.has_customers or any(fault.restarts for fault in self.faults)
+
+    @property
+    def label(self) -> str:
+        return " and ".join([self.story.name, *(fault.kind for fault in self.faults)])
 
     def action(self, name: str) -> str:
         return next((step.action for step in self.steps if step.name == name), "")
+
+    def signature(self, fault: Fault) -> Signature:
+        return fault.kind, fault.on if fault.per_point else "", f"{self.flow.name} {self.action(fault.step)}"
 
     def having(self, *faults: Fault) -> "Plan":
         return replace(self, faults=faults)
@@ -69,7 +93,15 @@ class Plan:
         return Plan(tuple(step for step in self.steps if not step.name.startswith(AGAIN)))
 
     def buying_again(self) -> "Plan":
-        return replace(self, steps=(*self.steps, *(Step(do, name=AGAIN + do) for do in (self.flow, "pay"))))
+        return replace(self, steps=(*self.steps, *self.next_purchase("a", known=True)))
+
+    def next_purchase(self, who: str, *, known: bool) -> tuple[Step, ...]:
+        steps = (it for it in plainest(self.flow).steps if not (known and it.kind.signs_up))
+        return tuple(replace(step, who=who, name=AGAIN + step.name) for step in steps)
+
+    def beginning(self, steps: Iterable[Step]) -> Hashable:
+        """Equal for plans that come this far in the same way."""
+        return *(it.kind for it in self.faults if it.uncovers), *((step.who, step.action) for step in steps)
 
 
 def dump_fault(fault: Fault) -> dict[str, Any]:

@@ -1,77 +1,59 @@
 """Runs one saved plan again."""
 
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 
 from faultlab.app import Image
-from faultlab.engine import baseline
-from faultlab.engine.ids import causes
-from faultlab.engine.inquest import CONFIRMATIONS
-from faultlab.engine.options import Selection
+from faultlab.engine.outcome import CONFIRM, QUICK, STORY, Outcome
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool
-from faultlab.engine.results import BuildFailure
-from faultlab.engine.trial import Outcome
-from faultlab.faults.survey import Survey
+from faultlab.engine.results import Replayed
+from faultlab.engine.session import Session
+from faultlab.engine.triage.findings import describe
+from faultlab.faults.points import StoryPoints
 from faultlab.manifest import Manifest
+from faultlab.stories import plainest
 
 _MOST_OTHER_POINTS = 12
 _ADVICE = "A whole `faultlab run` judges the app as it is now."
 
 
-@dataclass(frozen=True)
-class Replayed:
-    failure: Outcome | None = None
-    build_failure: BuildFailure | None = None
-    unknown: tuple[str, ...] = ()
-    note: str = ""
-
-
 async def replay(manifest: Manifest, plan: Plan, image: Image | None = None) -> Replayed:
-    plain = [story for story in Selection(manifest).plain if story.flow == plan.flow]
-    if not plain:
-        return Replayed(unknown=(f"The manifest no longer has a {plan.flow} flow.",))
+    session = Session(manifest)
+    if plan.flow not in session.selection.flows:
+        return Replayed(unknown=(f"The manifest no longer has a {plan.flow.name} flow.",))
     async with AsyncExitStack() as cleanup:
-        pool = Pool(cleanup, manifest, None, lambda _: None, image)
-        lab = await pool.open_lab()
-        build = await baseline.build(pool, lab, plain)
-        if not build.passed:
-            return Replayed(build_failure=build.failure, unknown=tuple(it.why for it in build.unknown))
-        story = await pool.run(plan.having(), "learn")
-        if story.verdict.status != "pass":
-            return _result([story])
+        pool = (await session.open(cleanup, image)).pool
+        if not await session.build([plainest(plan.flow)]):
+            return Replayed(None, *session.why_not_built)
+        story = await pool.run(plan.having(), STORY)
+        if not story.passed:
+            return _result(session, [story])
         if not story.applies:
             return Replayed(unknown=(f"The story no longer goes through, so nothing was tried. {_ADVICE}",))
-        if len(causes(plan)) < len(plan.faults):
-            # What must work after the fault is learned from the same story with no return visit.
-            await pool.run(plan.having(*(it for it in plan.faults if it not in causes(plan))), "sweep")
-        unjudged = await baseline.learn_references(pool, lab, [*build.outcomes, story])
-        outcomes = await _repeat(pool, plan)
-        if any(len(it.hit) == len(plan.faults) or it.failed for it in outcomes):
-            return _result(outcomes, unknown=tuple(it.why for it in unjudged))
+        session.learn([story])
+        if uncovering := [fault for fault in plan.faults if fault not in plan.causes]:
+            session.learn([await pool.run(plan.having(*uncovering))], QUICK)
+        unjudged = await session.learn_references([*session.log.of("build"), story])
+        outcomes: list[Outcome] = []
+        # A race may need more than one try. The last waits out a whole deadline.
+        for care in (QUICK, QUICK, CONFIRM):
+            outcomes += [] if any(it.failed for it in outcomes) else [await pool.run(plan, care)]
+        if any(it.all_hit or it.failed for it in outcomes):
+            await pool.review()
+            return _result(session, outcomes, unjudged.values())
         # The mend may have moved the point. A failure elsewhere counts, but no pass shows that this one is gone.
-        lead = causes(plan)[0]
-        found = type(lead).sweep(Survey(plan.steps, story.history, baseline.abilities(lab)))
+        lead = plan.causes[0]
+        found = type(lead).sweep(StoryPoints(plan.steps, story.history, session.abilities))
         others = [it.fault for it in found if it.fault != lead][:_MOST_OTHER_POINTS]
-        rest = [fault for fault in plan.faults if fault != lead]
-        outcomes += [await pool.run(plan.having(fault, *rest), "sweep") for fault in others]
+        outcomes += [await pool.run(plan.having(other, *(it for it in plan.faults if it != lead))) for other in others]
         await pool.review()
         note = f"{lead.kind} was also tried at the story's other {len(others)} points." if others else ""
-        return _result(outcomes, (f"The saved fault did not fire at its saved point. {_ADVICE}",), note)
+        return _result(session, outcomes, [f"The saved fault did not fire at its saved point. {_ADVICE}"], note)
 
 
-async def _repeat(pool: Pool, plan: Plan) -> list[Outcome]:
-    """A race may need more than one try. The last waits out a whole quiet period."""
-    outcomes: list[Outcome] = []
-    for left in reversed(range(CONFIRMATIONS)):
-        outcomes.append(await pool.run(plan, "sweep" if left else "confirm"))
-        if outcomes[-1].failed:
-            return outcomes
-    await pool.review()
-    return outcomes
-
-
-def _result(outcomes: list[Outcome], unknown: tuple[str, ...] = (), note: str = "") -> Replayed:
+def _result(session: Session, tried: list[Outcome], unknown: Iterable[str] = (), note: str = "") -> Replayed:
+    outcomes = [session.log[it.id] for it in tried]
     doubts = (why for outcome in outcomes for why in outcome.verdict.unknown)
     failure = next((outcome for outcome in outcomes if outcome.failed), None)
-    return Replayed(failure, None, tuple(dict.fromkeys([*unknown, *doubts])), note)
+    finding = describe(failure, session.log.summary.settings, harsh=False) if failure else None
+    return Replayed(finding, None, tuple(dict.fromkeys([*unknown, *doubts])), note)

@@ -3,13 +3,33 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
-from faultlab.engine.footprint import Footprint
-from faultlab.engine.sweep import Coverage
-from graders.history import Entry
+from faultlab.twin.footprint import Footprint
+from graders.history import Entry, Told
 from graders.scoring import Cell, Score
 from graders.verdict import Status
+
+_FIRST_NOTES = {
+    "shaken": "The next trial had a crash or a database fault",
+    "gap": "The twin lacks {}",
+    "exit": "The app is started again: {}",
+    "reconcile": "The reconcile job runs",
+    "healed": "The facts come right after the deadline",
+}
+
+
+@dataclass
+class Coverage:
+    points: int = 0
+    """Ways in which a fault could strike a story."""
+    merged: int = 0
+    capped: int = 0
+    """Left out to keep to the cap."""
+    known: int = 0
+    """Left out because a plainer or equal fault had already failed, or kept ending unknown."""
+    tried: int = 0
+    fired: int = 0
 
 
 class Line(BaseModel):
@@ -54,6 +74,20 @@ class Finding(BaseModel):
     history: list[Entry] = []
     log: str = ""
 
+    @field_validator("history", mode="before")
+    @classmethod
+    def _from_the_first_release(cls, history: Any) -> Any:
+        """It stored some observations as English."""
+
+        def migrated(entry: Any) -> Any:
+            if isinstance(entry, dict) and entry.get("entry") == "stalled":
+                return Told(str(entry.get("text")), wrong=not entry.get("excuse"))
+            if isinstance(entry, dict) and entry.get("entry") == "noted":
+                return Told(_FIRST_NOTES.get(str(entry.get("what")), "{}").format(entry.get("text", "")))
+            return entry
+
+        return list(map(migrated, history)) if isinstance(history, list) else history
+
 
 class Unknown(BaseModel):
     what: str
@@ -81,6 +115,8 @@ class Report(BaseModel):
     notes: list[str] = []
     money_only: bool = False
     """There was no fact to check."""
+    nothing_applied: bool = False
+    """The build passed, and nothing that was selected could be judged."""
     only: list[str] = []
     skipped: list[str] = []
     suggestion: str = ""
@@ -99,6 +135,14 @@ class Report(BaseModel):
     interrupted: bool = False
     footprints: dict[str, Footprint] = Field(default={}, exclude=True, repr=False)
     """By a finding's id, or the name of a story with no fault. They are large, and so are stored apart."""
+
+
+@dataclass(frozen=True)
+class Replayed:
+    finding: Finding | None = None
+    build_failure: BuildFailure | None = None
+    unknown: tuple[str, ...] = ()
+    note: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,342 +2,270 @@
 
 import gc
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 
+from faultlab import waits
 from faultlab.app import AppError, Image
-from faultlab.engine import baseline
-from faultlab.engine.describing import title
-from faultlab.engine.fleet.cluster import connect
-from faultlab.engine.fleet.fleet import Fleet
-from faultlab.engine.ids import Signature, causes, finding_id, signature
-from faultlab.engine.inquest import Inquest, lineage
-from faultlab.engine.lab import Lab
-from faultlab.engine.ledger import Ledger
-from faultlab.engine.options import Options, Selection
+from faultlab.engine.execution.dask.cluster import connect
+from faultlab.engine.execution.dask.remote_trials import RemoteTrials
+from faultlab.engine.options import Options
+from faultlab.engine.outcome import QUICK, STORY, Care, Outcome
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool, all_of
-from faultlab.engine.results import PhaseBegan, Remarked, Report, RunEvent, Suspected, TrialEnded, Unknown
-from faultlab.engine.search import Search
+from faultlab.engine.planning import side_trials
+from faultlab.engine.planning.ruling_out import RuledOut
+from faultlab.engine.planning.search import Search
+from faultlab.engine.planning.sweep import Entry, Sweep, cap_for
+from faultlab.engine.results import PhaseBegan, Remarked, Report, RunEvent, Suspected, TrialEnded
+from faultlab.engine.session import Session
 from faultlab.engine.suggesting import suggest_facts
-from faultlab.engine.sweep import Entry, Sweep, cap_for
-from faultlab.engine.trial import Outcome
-from faultlab.faults.api.at_call import AtCall
-from faultlab.faults.browser.no_return import NoReturn
-from faultlab.faults.fault import Fault
-from faultlab.faults.survey import Survey
+from faultlab.engine.tasks import all_of
+from faultlab.engine.triage.cases import Triage, is_confirmed
+from faultlab.engine.triage.findings import title
+from faultlab.engine.triage.ids import finding_id
+from faultlab.engine.triage.reporting import judge, report_of
+from faultlab.faults import LIKELIEST
+from faultlab.faults.points import StoryPoints
 from faultlab.manifest import Manifest
 from faultlab.stories import Story
-from graders.evidence import could_matter
-from graders.history import Observed
+from graders.run_record import Incident, Role
 
-# Each failure costs a whole deadline, and a cell that has failed cannot fail more.
-_MOST_FAILURES_PER_FAULT = 8
-_MOST_UNKNOWN_PER_FAULT = 6
 _SHARE_FOR_PAIRS = 0.8
-_LIKELIEST = ("no_return", "duplicate", "simultaneous", "reverse", "no_signature")
 # A run keeps most of what it makes, so at Python's usual thresholds it scans the same objects again and again.
 _GC_THRESHOLDS = (20_000, 20, 20)
 
 
-class Run:
+class Run(Session):
     """`report` can be asked at any time, so an interrupted run keeps what it had."""
 
-    _pool: Pool
     _sweep: Sweep
+    _triage: Triage
 
-    def __init__(self, manifest: Manifest, options: Options, emit: Callable[[RunEvent], None]) -> None:
-        self._manifest, self._options, self._emit = manifest, options, emit
-        self._selection = Selection(manifest, options.only)
-        self._ledger = Ledger(manifest, options, self._selection)
-        self._canary = Plan(self._selection.plain[0].steps)
-        self._failing: set[Signature] = set()
-        self._failures: list[Plan] = []
-        """Without the accepted ones, which must rule nothing out."""
-        self._unknowns: Counter[str] = Counter()
+    def __init__(self, manifest: Manifest, options: Options, emit: Callable[[RunEvent], None] = lambda _: None) -> None:
+        super().__init__(manifest, options)
+        self._emit, self._began = emit, time.monotonic()
+        self._ruled_out = RuledOut()
         self._shown: set[str] = set()
-        self._scouted: dict[Plan, Outcome] = {}
-        self._fleet: Fleet | None = None
+        self._remote: RemoteTrials | None = None
 
     def report(self) -> Report:
-        return self._ledger.report()
+        self.log.summary.seconds = round(time.monotonic() - self._began, 1)
+        return report_of(self.log)
 
     async def execute(self, image: Image | None = None) -> None:
-        ledger = self._ledger
+        summary, scheduler = self.log.summary, self.options.scheduler
         async with AsyncExitStack() as cleanup:
             cleanup.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(*_GC_THRESHOLDS)
-            self._pool = ledger.pool = Pool(cleanup, self._manifest, self._options.toxiproxy, self._notice, image)
-            if self._options.scheduler:
-                cluster = await cleanup.enter_async_context(connect(self._options.scheduler))
-                self._fleet = Fleet(cluster, self._pool, self._canary, self._remark)
-            self._pool.habits.refund_parts = self._options.refund_parts
+            cluster = await cleanup.enter_async_context(connect(scheduler)) if scheduler else None
             self._emit(PhaseBegan("Building"))
-            lab = await self._pool.open_lab()
-            ledger.isolated = lab.app.isolated
-            self._pass_on_remarks(lab)
-            ledger.build = await baseline.build(self._pool, lab, self._selection.plain)
-            self._pass_on_remarks(lab)
+            await self.open(cleanup, image)
+            self._remote = RemoteTrials(cluster, self.pool, self._remark) if cluster else None
+            self._remark(*self.copy.app.remarks())
+            passed = await self.build()
+            self._remark(*self.copy.app.remarks())
             try:
-                if ledger.build.passed:
-                    await self._judge(lab, cleanup)
+                if passed:
+                    await self._after_build(cleanup)
             except AppError as error:
-                why = f"The app did not start afresh: {error.message} {error.output[-300:]}"
-                ledger.unknown.append(Unknown(what="the rest of the run", why=why.strip()))
-            for bench in self._pool.benches:
-                self._pass_on_remarks(bench.lab)
-            gaps = [gap for bench in self._pool.benches for gap in bench.lab.take_gaps()]
-            if self._fleet and self._fleet.trials:
-                gaps += self._fleet.gaps
-                ledger.notes.append(f"{self._fleet.trials} of the trials ran on {self._options.scheduler}.")
-            ledger.unknown += [Unknown(what="background work", why=f"The twin lacks {gap}") for gap in gaps]
-            ledger.finished = True
+                summary.incidents.append(Incident("no fresh start", f"{error.message} {error.output[-300:]}".strip()))
+            for warm in self.pool.copies:
+                self._remark(*warm.copy.app.remarks())
+                summary.incidents += [Incident("gap in background", gap) for gap in warm.copy.take_gaps()]
+            if self._remote and self._remote.trials:
+                summary.notes.append(f"{self._remote.trials} of the trials ran on {scheduler}.")
+            summary.finished = True
 
-    async def _judge(self, lab: Lab, cleanup: AsyncExitStack) -> None:
-        ledger, pool = self._ledger, self._pool
-        if self._manifest.steps and not self._manifest.facts and self._canary.flow != "job":
+    async def _after_build(self, cleanup: AsyncExitStack) -> None:
+        pool, summary, canary = self.pool, self.log.summary, Plan(self.selection.plain[0].steps)
+        if self.manifest.steps and not self.manifest.facts and canary.flow.has_customers:
             self._emit(PhaseBegan("Looking for facts"))
-            ledger.suggestion = await suggest_facts(pool, lab, self._canary)
-        await all_of([self._scout(lab), pool.grow(self._options.jobs, self._canary), self._run_stories()])
-        baselines = await self._learn_from_stories(lab)
-        self._sweep = Sweep(baseline.abilities(lab), self._options.harsh, cap_for(self._manifest), ledger.coverage)
-        ledger.inquest = Inquest(pool, self._sweep.can, ledger.outcomes, self._canary)
-        if self._fleet:
-            await self._fleet.open(cleanup)
-        await self._run_sweep(baselines)
+            summary.suggestion = await suggest_facts(self, canary)
+        pool.canary, pool.on_revision = canary, self._notice
+        await all_of([self._try_likeliest(), pool.grow(self.options.jobs), self._play_stories()])
+        stories = await self._learn_from_stories()
+        self._sweep = Sweep(self.abilities, self.options.harsh, cap_for(self.manifest), summary.coverage)
+        self._triage = Triage(pool, self._sweep.can)
+        await self._try_uncovering(stories)
+        entries = await self._sweep_entries(stories)
+        if self._remote:
+            await self._remote.open(cleanup)
+        await self._run_sweep(entries, stories)
         await self._examine()
-        if self._options.search:
-            await self._search(baselines)
+        if self.options.search:
+            await self._search(stories)
             await self._examine()
 
-    async def _scout(self, lab: Lab) -> None:
+    async def _try_likeliest(self) -> None:
         """While the other copies start, run a few of the sweep's trials early, to show a likely finding at once."""
-        if self._options.until_first or any(fact.expect is None for fact in self._manifest.facts.values()):
+        if self.options.until_first or self.log.summary.settings.scope.facts_without_expect:
             return
-        kinds = [kind for kind in self._selection.faults if kind.kind in _LIKELIEST]
-        plain = [it for it in self._ledger.build.outcomes if it.plan.story in self._selection.stories]
-        for entry in Sweep(baseline.abilities(lab), harsh=False).entries(kinds, plain):
-            if entry.rank == 0:
-                outcome = self._scouted[entry.plan] = await self._pool.run(entry.plan, "sweep", canary=self._canary)
-                if outcome.failed:
-                    self._ledger.outcomes[entry.plan] = outcome
-                    self._ledger.swept.append(entry)
-                    self._notice(outcome)
-                    return
+        kinds = [kind for kind in self.selection.faults if kind in LIKELIEST]
+        plain = [it for it in self.log.of("build") if it.plan.story in self.selection.stories]
+        for entry in Sweep(self.abilities, harsh=False).entries(kinds, plain):
+            if entry.rank == 0 and (await self._run(entry.plan, "sweep", self._care_for(entry.plan))).failed:
+                return
 
-    async def _run_stories(self) -> None:
-        ledger, stories = self._ledger, self._selection.stories
-        self._emit(PhaseBegan("Stories", len(stories)))
-        ledger.outcomes |= {outcome.plan: outcome for outcome in ledger.build.outcomes}
+    async def _play_stories(self) -> None:
+        self._emit(PhaseBegan("Stories", len(self.selection.stories)))
 
-        async def tell(story: Story) -> None:
+        async def play(story: Story) -> None:
             # Again for the plainest too: the first trial of all shows calls that only warm a cache.
-            outcome = await self._pool.run(Plan(story.steps), "learn", canary=self._canary)
-            ledger.outcomes[outcome.plan] = outcome
-            self._notice(outcome)
+            await self._run(Plan(story.steps), "story" if self.selection.scores(story) else "support", STORY)
             self._emit(TrialEnded())
 
-        await self._pool.each(stories, tell)
+        await self.pool.each(self.selection.stories, play)
 
-    async def _learn_from_stories(self, lab: Lab) -> list[Outcome]:
+    async def _learn_from_stories(self) -> list[Outcome]:
         """Returns those that passed."""
-        ledger, stories = self._ledger, self._selection.stories
-        await self._pool.review()
-        outcomes = [ledger.outcomes[Plan(story.steps)] for story in stories]
-        passed = [it for it in outcomes if it.verdict.status == "pass" and it.applies]
-        ledger.unknown += await baseline.learn_references(self._pool, lab, passed or ledger.build.outcomes)
-        baseline.learn_writes(lab, passed)
-        ledger.why_no_writes = lab.app.why_no_writes()
-        ledger.acts_later_on = await baseline.learn_later_work(self._pool, lab, passed)
+        await self.pool.review()
+        played = [it for story in self.selection.stories if (it := self.log.outcome_of(Plan(story.steps)))]
+        self.learn(played)
+        self.log.summary.why_no_writes = self.copy.app.why_no_writes()
+        passed = [it for it in played if it.passed and it.applies]
+        await self.learn_references(passed or self.log.of("build"))
+        if not self.manifest.app.reconcile and (plan := side_trials.without_events(passed)):
+            await self.pool.run(plan, role="without events")
         return passed
 
-    async def _run_sweep(self, baselines: list[Outcome]) -> None:
-        sweep, kinds, outcomes = self._sweep, self._selection.faults, self._ledger.outcomes
-        if self._selection.allows(NoReturn.kind):
-            await self._try("Return page", sweep.entries([NoReturn], baselines), scored=NoReturn in kinds)
-            for outcome in baselines:
-                without = outcomes.get(outcome.plan.having(NoReturn()))
-                if without is not None and without.verdict.status == "pass":
-                    sweep.without_return.add(outcome.plan.steps)
-        entries = sweep.entries([kind for kind in kinds if kind is not NoReturn], baselines)
-        if self._options.sample:
+    async def _try_uncovering(self, stories: list[Outcome]) -> None:
+        for kind in self.selection.uncovering:
+            entries = self._sweep.entries([kind], stories)
+            await self._try("Return page", entries, "sweep" if kind in self.selection.faults else "support")
+            tried = [it for entry in entries if (it := self.log.outcome_of(entry.plan))]
+            self.learn(tried, QUICK)
+            self._sweep.uncovering |= {it.plan.steps: it.plan.faults[0] for it in tried if it.passed}
+
+    async def _sweep_entries(self, stories: list[Outcome]) -> list[Entry]:
+        """After a repeat the customer buys again, where the app allows that with no fault."""
+        entries = self._sweep.entries([kind for kind in self.selection.faults if not kind.uncovers], stories)
+        if self.options.sample:
             entries = list({entry.fault.kind: entry for entry in reversed(entries)}.values())
-        entries = await self._with_next_purchase(entries)
+        played, acted_on = {it.plan: it for it in stories}, judge(self.log).acted_on
+        longer = {
+            it.plan: it.plan.buying_again()
+            for it in (entries if self.selection.may_buy_again else ())
+            if side_trials.may_end_with_a_purchase(it.plan, played, acted_on)
+            if not ((early := self.log.outcome_of(it.plan)) and early.failed)
+        }
+        tried: list[Outcome] = []
+
+        async def try_with_no_fault(plan: Plan) -> None:
+            tried.append(await self.pool.run(plan))
+
+        await self.pool.each({plan.having() for plan in longer.values()}, try_with_no_fault)
+        self.learn(allowed := [it for it in tried if it.passed and it.applies], QUICK)
+        longer = {short: plan for short, plan in longer.items() if any(it.plan.steps == plan.steps for it in allowed)}
+        return [replace(it, plan=longer.get(it.plan, it.plan)) for it in entries]
+
+    async def _run_sweep(self, entries: list[Entry], stories: list[Outcome]) -> None:
         phases: dict[str, list[Entry]] = {"First": [], "Sweep": [], "Restarts": []}
         for entry in entries:
-            first = entry.fault.kind == self._options.first
+            first = entry.fault.kind == self.options.first
             phases["First" if first else "Restarts" if entry.plan.restarts else "Sweep"].append(entry)
         for phase, share in phases.items():
             if share:
                 await self._try(phase, share)
-                await self._pool.review()
-        at_calls = [kind for kind in kinds if issubclass(kind, AtCall)]
-        await self._try("Recovery code", sweep.in_recovery_code(at_calls, baselines, self._passed(entries)))
+                await self.pool.review()
+        await self._try(
+            "Recovery code", self._sweep.in_recovery_code(self.selection.faults, stories, self._survived(entries))
+        )
 
-    async def _with_next_purchase(self, entries: list[Entry]) -> list[Entry]:
-        """After a repeat the customer buys again, where the app allows that with no fault."""
-        outcomes, acted_on = self._ledger.outcomes, self._ledger.acted_on()
+    def _survived(self, entries: list[Entry]) -> list[Outcome]:
+        outcomes = (self.log.outcome_of(entry.plan) for entry in entries if not entry.harsh)
+        return [it for it in outcomes if it and it.passed and it.all_fired]
 
-        def suits(entry: Entry) -> bool:
-            if (
-                not entry.fault.repeats
-                or len(entry.plan.faults) > 1
-                or (entry.plan in outcomes and outcomes[entry.plan].failed)
-            ):
-                return False
-            story = outcomes[entry.plan.story_alone]
-            last = next(it for it in reversed(story.history) if isinstance(it, Observed) and it.who == "a")
-            matters = could_matter(story.history, entry.fault.channel, entry.fault.on, acted_on)
-            return matters and not (last.truth["subscriptions"] or any(step.jumps for step in entry.plan.steps))
-
-        if not self._manifest.steps or not all(map(self._selection.allows, ("two_purchases", "resubscribe"))):
-            return entries
-        chosen, allowed = {it for it in entries if it.plan.flow != "job" and it.fault.repeats and suits(it)}, set()
-
-        async def try_with_no_fault(story: Plan) -> None:
-            outcome = await self._pool.run(story.buying_again(), "sweep", canary=self._canary)
-            if outcome.verdict.status == "pass" and outcome.applies:
-                allowed.add(story)
-
-        await self._pool.each({it.plan.story_alone for it in chosen}, try_with_no_fault)
-        return [
-            replace(it, plan=it.plan.buying_again()) if it in chosen and it.plan.story_alone in allowed else it
-            for it in entries
-        ]
-
-    def _passed(self, entries: Iterable[Entry]) -> list[Outcome]:
-        outcomes = (self._ledger.outcomes.get(entry.plan) for entry in entries if not entry.harsh)
-        return [it for it in outcomes if it and it.verdict.status == "pass" and it.all_fired]
-
-    async def _try(self, phase: str, entries: list[Entry], *, scored: bool = True) -> None:
-        ledger, coverage = self._ledger, self._ledger.coverage
+    async def _try(self, phase: str, entries: list[Entry], role: Role = "sweep") -> None:
+        coverage = self.log.summary.coverage
         if entries:
             self._emit(PhaseBegan(phase, len(entries)))
-        (ledger.swept if scored else ledger.unasked).extend(it for it in entries if it.plan not in ledger.outcomes)
 
         async def attempt(entry: Entry) -> None:
-            hopeless = self._is_known_to_fail(entry) or self._unknowns[entry.fault.kind] >= _MOST_UNKNOWN_PER_FAULT
-            if hopeless and entry.plan not in ledger.outcomes:
+            plan, outcome = entry.plan, self.log.outcome_of(entry.plan)
+            if outcome is None and self._ruled_out.covers(plan, self.log.outcome_of(plan.story_alone), self._sweep.can):
                 coverage.known += 1
             else:
-                outcome = await self._run(entry)
-                self._unknowns[entry.fault.kind] += outcome.verdict.status == "unknown"
+                outcome = outcome or await self._run(plan, "harsh" if entry.harsh else role, self._care_for(plan))
                 coverage.tried += 1
-                coverage.fired += len(outcome.hit) == len(entry.plan.faults)
+                coverage.fired += outcome.all_hit
             self._emit(TrialEnded())
 
         await self._work_through(iter(entries), attempt)
 
+    @staticmethod
+    def _care_for(plan: Plan) -> Care:
+        """A prompt return page hides how long the webhook takes, so the lag is still to be learned without it."""
+        return Care(patience=waits.STORY_PATIENCE) if plan.is_plain else QUICK
+
     async def _work_through(self, entries: Iterator[Entry], attempt: Callable[[Entry], Awaitable[None]]) -> None:
-        if not self._options.until_first:
-            return await self._pool.each(entries, attempt, self._fleet.width if self._fleet else 0)
+        if not self.options.until_first:
+            return await self.pool.each(entries, attempt, self._remote.width if self._remote else 0)
 
         def until_suspect() -> Iterator[Entry]:
-            while not self._ledger.unexamined() and (entry := next(entries, None)):
+            while not self.log.unexamined() and (entry := next(entries, None)):
                 yield entry
 
-        while not any(case.doubt is None for case in self._ledger.cases() if case.concluded.is_set()):
-            await self._pool.each(until_suspect(), attempt)
-            if not self._ledger.unexamined():
+        while not any(is_confirmed(case, self.log) for case in self.log.summary.cases.values()):
+            await self.pool.each(until_suspect(), attempt)
+            if not self.log.unexamined():
                 break
             await self._examine()
         return None
 
-    async def _run(self, entry: Entry) -> Outcome:
-        run = self._fleet.run if self._fleet else partial(self._pool.run, care="sweep", canary=self._canary)
-        outcome = self._scouted.pop(entry.plan, None) or await run(entry.plan)
-        if self._ledger.outcomes.get(entry.plan) is not outcome:
-            self._ledger.outcomes[entry.plan] = outcome
-            self._notice(outcome)
+    async def _run(self, plan: Plan, role: Role, care: Care = QUICK) -> Outcome:
+        if self._remote and self._remote.width and care == QUICK:
+            outcome = await self._remote.run(plan, role)
+        else:
+            outcome = await self.pool.run(plan, care, role)
+        self._notice(outcome)
         return outcome
 
-    def _is_known_to_fail(self, entry: Entry) -> bool:
-        """Faults are not stacked on one that fails alone, and a failed cell is not tried again for one cause."""
-        plan, lead = entry.plan, entry.fault
-        story = self._ledger.outcomes.get(plan.story_alone)
-        failures = [it for it in self._failures if it.faults[0].kind == lead.kind]
-        if len(failures) >= _MOST_FAILURES_PER_FAULT:
-            return True
-        # In another story the same fault may do another harm, so only this story's failure rules it out.
-        if any(it.steps == plan.steps and signature(it.faults[0], it) == signature(lead, plan) for it in failures):
-            return True
-
-        def family(fault: Fault) -> set[Signature]:
-            return lineage(fault, story, self._sweep.can) if story else {signature(fault, plan)}
-
-        plainer = {it[:2] for it in family(lead) if it[0] != lead.kind} if failures else set()
-        alone = {signature(it.faults[0], it)[:2] for it in self._failures if len(causes(it)) == 1}
-        return bool(plainer & alone) or any(family(fault) & self._failing for fault in plan.faults[1:])
-
-    def _seems_accepted(self, outcome: Outcome) -> bool:
-        """Before it is shrunk, and so also if a plainer fault at the same point would give an accepted id."""
-        accepted, plan = self._manifest.checks.accept, outcome.plan
-        if not accepted or not plan.faults:
-            return finding_id(outcome) in accepted
-        survey = Survey(plan.steps, outcome.history, baseline.abilities(self._pool.benches[0].lab))
-        plans = [plan, *map(plan.having, plan.faults[0].simpler(survey))]
-        return any(finding_id(replace(outcome, plan=it)) in accepted for it in plans)
-
     def _notice(self, outcome: Outcome) -> None:
-        if not outcome.failed or self._ledger.outcomes.get(outcome.plan) is not outcome:
+        role, accepted = self.log.roles[outcome.id], outcome.failed and self._seems_accepted(outcome)
+        if role not in ("story", "support", "sweep", "harsh", "search"):
             return
-        plan, blamed = outcome.plan, causes(outcome.plan)
-        if len(blamed) == 1 and outcome.all_fired:
-            self._failing.add(signature(blamed[0], plan))
-        if self._seems_accepted(outcome):
-            return
-        if plan.faults:
-            self._failures.append(plan)
-        if self._ledger.is_asked_for(plan):
-            self._suspect(outcome)
-
-    def _suspect(self, outcome: Outcome) -> None:
-        blamed = causes(outcome.plan)
-        headline = blamed[0].kind if blamed else outcome.plan.story.name
-        if headline not in self._shown:
+        self._ruled_out.note(outcome, accepted=accepted)
+        headline = outcome.plan.causes[0].kind if outcome.plan.faults else outcome.plan.story.name
+        if outcome.failed and role != "support" and not accepted and headline not in self._shown:
             self._shown.add(headline)
             self._emit(Suspected(title(outcome)))
 
-    async def _search(self, baselines: list[Outcome]) -> None:
+    def _seems_accepted(self, outcome: Outcome) -> bool:
+        """Before it is shrunk, and so also if a plainer fault at the same point would give an accepted id."""
+        accepted, plans = self.manifest.checks.accept, [outcome.plan]
+        if accepted and outcome.plan.faults:
+            story = StoryPoints(outcome.plan.steps, outcome.history, self.abilities)
+            plans += map(outcome.plan.having, outcome.plan.faults[0].simpler(story))
+        return bool(accepted) and any(finding_id(replace(outcome, plan=it)) in accepted for it in plans)
+
+    async def _search(self, stories: list[Outcome]) -> None:
         """Search adds findings and never moves a score."""
-        ledger, seconds = self._ledger, self._options.search
-        search = Search(self._sweep, self._selection.faults, self._options.seed)
+        search, began = Search(self._sweep, self.selection.faults, self.options.seed), time.monotonic()
         self._emit(PhaseBegan("Search"))
-        began = time.monotonic()
 
         def within(entries: Iterator[Entry], share: float) -> Iterator[Entry]:
-            while time.monotonic() < began + share * seconds and (entry := next(entries, None)):
-                stacked = any(signature(fault, entry.plan) in self._failing for fault in entry.plan.faults)
-                if entry.plan not in ledger.outcomes and not stacked:
-                    ledger.searched.append(entry)
+            while time.monotonic() < began + share * self.options.search and (entry := next(entries, None)):
+                if entry.plan not in self.log and not self._ruled_out.stacks_on_a_failure(entry.plan):
+                    self.log.summary.searched += 1
                     yield entry
 
         async def attempt(entry: Entry) -> None:
-            outcome = await self._run(entry)
-            if outcome.verdict.status == "pass" and not outcome.verdict.warnings:
-                # Nothing is built on it, and a search may be hours long.
-                outcome.history, outcome.log = [], ""
+            await self._run(entry.plan, "search")
             self._emit(TrialEnded())
 
-        singles = [it for it in self._passed(ledger.swept) if len(causes(it.plan)) == 1]
+        singles = [it for it in self.log.of("sweep") if it.passed and it.all_fired and len(it.plan.causes) == 1]
         await self._work_through(within(search.related_pairs(singles), _SHARE_FOR_PAIRS), attempt)
-        await self._work_through(within(search.drawn(baselines), 1), attempt)
+        await self._work_through(within(search.drawn(stories), 1), attempt)
 
     async def _examine(self) -> None:
-        ledger = self._ledger
-        await self._pool.review()
-        if (failures := ledger.unexamined()) and ledger.inquest:
+        await self.pool.review()
+        if self.log.unexamined():
             self._emit(PhaseBegan("Shrinking and confirming"))
-            await ledger.inquest.examine(failures, {entry.plan for entry in ledger.swept if entry.harsh})
+            await self._triage.examine()
 
-    def _pass_on_remarks(self, lab: Lab) -> None:
-        for text in lab.app.remarks():
-            self._remark(text)
-
-    def _remark(self, text: str) -> None:
-        if text not in self._ledger.notes:
-            self._ledger.notes.append(text)
-            self._emit(Remarked(text))
+    def _remark(self, *texts: str) -> None:
+        for text in texts:
+            if text not in self.log.summary.notes:
+                self.log.summary.notes.append(text)
+                self._emit(Remarked(text))

@@ -111,3 +111,12 @@ _ALL: tuple[type[Fault], ...] = (
 )
 
 FAULTS: dict[str, type[Fault]] = {fault.kind: fault for fault in _ALL}
+
+LIKELIEST = (
+    no_return.NoReturn,
+    duplicate.Duplicate,
+    simultaneous.Simultaneous,
+    reverse.Reverse,
+    no_signature.NoSignature,
+)
+"""These often find a bug, so their best trials run before all others."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from faultlab.faults.stage import Move, Send, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.controls import Move, Send, TrialControls
+from faultlab.faults.points import Place, StoryPoints
 from graders.evidence import Channel
 from graders.scoring import Axis
 
@@ -31,6 +31,10 @@ class Fault(ABC):
     spoils: ClassVar[bool] = False
     """The trial leaves so much behind that the next one needs a fresh app."""
 
+    uncovers: ClassVar[bool] = False
+    """A correct app takes it as normal, and it shows what other faults did, so they are also stacked on it."""
+    needs_reconcile: ClassVar[bool] = False
+    """Only the app's reconcile job can make up for it."""
     repeats: ClassVar[bool] = False
     """It only says again what was said, so all that works with no fault must work, now and a while later."""
     reaches_by: ClassVar[Channel] = "any"
@@ -42,14 +46,14 @@ class Fault(ABC):
 
     @classmethod
     @abstractmethod
-    def sweep(cls, survey: Survey) -> Iterator["Candidate"]:
+    def sweep(cls, story: StoryPoints) -> Iterator["Candidate"]:
         """Every way in which this fault can strike the surveyed story."""
 
     @abstractmethod
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         """Hook into one trial."""
 
-    def simpler(self, survey: Survey) -> Iterator["Fault"]:
+    def simpler(self, story: StoryPoints) -> Iterator["Fault"]:
         """Plainer faults that this one includes. If one of them breaks the app too, that is the cause."""
         return iter(())
 
@@ -72,7 +76,7 @@ class Candidate:
     harsh: bool = False
 
 
-def at_event(fault: Fault, stage: Stage, change: Callable[[Send], list[Move]]) -> None:
+def at_event(fault: Fault, trial: TrialControls, change: Callable[[Send], list[Move]]) -> None:
     """Put `change(send)` in place of the delivery at the fault's point."""
     due = [(fault.step, fault.on, fault.nth)]
 
@@ -83,10 +87,10 @@ def at_event(fault: Fault, stage: Stage, change: Callable[[Send], list[Move]]) -
                 return [*moves[:place], *change(move), *moves[place + 1 :]]
         return moves
 
-    stage.hooks.arrange.append(arrange)
+    trial.hooks.arrange.append(arrange)
 
 
-def at_step(fault: Fault, stage: Stage, change: Callable[[list[Move]], list[Move] | None]) -> None:
+def at_step(fault: Fault, trial: TrialControls, change: Callable[[list[Move]], list[Move] | None]) -> None:
     """Put `change(moves)` in place of the step's moves, the first time that it returns any list."""
     due = [fault.step]
 
@@ -96,7 +100,7 @@ def at_step(fault: Fault, stage: Stage, change: Callable[[list[Move]], list[Move
         due.clear()
         return changed
 
-    stage.hooks.arrange.append(arrange)
+    trial.hooks.arrange.append(arrange)
 
 
 def split(moves: list[Move]) -> tuple[list[Send], list[Move]]:

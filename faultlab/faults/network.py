@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
-from faultlab.app import SDK_TIMEOUT, Action, Toxic
+from faultlab import waits
+from faultlab.app import Action, Toxic
 from faultlab.faults.api.lost_reply import UNKNOWN_OUTCOME_FIX, LostReply
 from faultlab.faults.api.rate_limit import RateLimit
+from faultlab.faults.controls import Call, Do, Proceed, Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
 from faultlab.faults.fault import Candidate, Fault, at_event
+from faultlab.faults.points import StoryPoints
 from faultlab.faults.services.write_fails import WriteFails
-from faultlab.faults.stage import Call, Do, Proceed, Send, Stage
-from faultlab.faults.survey import Survey
 from faultlab.twin.wire import Reply
 from graders.evidence import Channel
 from graders.history import Wrote
 
-_SPELL_SECONDS = 0.3
 _WHERE = {"stripe": "the call {on}", "webhook": "the delivery of {on}", "database": "a write to {on}"}
 
 
@@ -35,54 +35,54 @@ class OnLink(Fault):
     most = 4
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
         points = {
-            "stripe": [((call.step, call.route, call.nth), place) for call, place in survey.calls()],
-            "database": [((w.step, w.table, w.nth), place) for w, place in survey.moments("write")],
-            "webhook": [((s.step, s.type, s.nth), place) for s, place in survey.events() if survey.caused_work(s)],
+            "stripe": [((call.step, call.route, call.nth), place) for call, place in story.calls()],
+            "database": [((w.step, w.table, w.nth), place) for w, place in story.moments("write")],
+            "webhook": [((s.step, s.type, s.nth), place) for s, place in story.events() if story.caused_work(s)],
         }
         for link, found in points.items():
-            harsh = link == "stripe" and cls.toxic.kind == "cut" and survey.can.cut_hangs_sdk
-            for point, place in found if link in survey.can.links else ():
+            harsh = link == "stripe" and cls.toxic.kind == "cut" and story.can.cut_hangs_sdk
+            for point, place in found if link in story.can.links else ():
                 # These take real time, so like points are merged whatever the step.
                 yield Candidate(cls(*point, link), replace(place, alike=(link, point[1])), harsh=harsh)
 
-    def arm(self, stage: Stage) -> None:
-        link = stage.app.links[self.link]
+    def arm(self, trial: TrialControls) -> None:
+        link = trial.app.links[self.link]
         point = (self.step, self.on, self.nth)
 
         async def spoil() -> None:
             # Stripe's reply is cut inside its body. The others are short, so they are cut at once.
             short = self.toxic.kind == "cut" and self.link != "stripe"
             await link.add(replace(self.toxic, amount=8) if short else self.toxic)
-            stage.strike(self, self.describe(), abrupt=self.link == "database")
+            trial.strike(self, self.describe(), abrupt=self.link == "database")
 
         async def at_call(call: Call, proceed: Proceed) -> Reply | None:
             reply = await proceed()
             if (call.step, call.route, call.nth) == point:
                 await spoil()
-                stage.soon(SDK_TIMEOUT + 0.1 if self.toxic.kind == "hang" else _SPELL_SECONDS, link.lift)
+                trial.soon(waits.SDK_TIMEOUT + 0.1 if self.toxic.kind == "hang" else waits.BAD_LINK, link.lift)
             return reply
 
         async def at_write(wrote: Wrote) -> Action:
             if wrote.moment == "write" and (wrote.step, wrote.table, wrote.nth) == point:
                 await spoil()
-                stage.soon(_SPELL_SECONDS, link.lift)
+                trial.soon(waits.BAD_LINK, link.lift)
             return Action.PROCEED
 
         async def deliver(send: Send) -> None:
             await spoil()
-            await stage.play(send, timeout=_SPELL_SECONDS if self.toxic.kind == "hang" else None)
+            await trial.play(send, timeout=waits.BAD_LINK if self.toxic.kind == "hang" else None)
             await link.lift()
 
         if self.link == "stripe":
-            stage.hooks.call.append(at_call)
+            trial.hooks.call.append(at_call)
         elif self.link == "database":
-            stage.hooks.moment.append(at_write)
+            trial.hooks.moment.append(at_write)
         else:
-            at_event(self, stage, lambda send: [Do(partial(deliver, send))])
+            at_event(self, trial, lambda send: [Do(partial(deliver, send))])
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         point = (self.step, self.on, self.nth)
         if self.link == "stripe":
             yield RateLimit(*point)

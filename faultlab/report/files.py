@@ -17,20 +17,24 @@ class DiskFull(UsageError):
     """No reason to refuse a run, since its result can still be shown."""
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str | bytes) -> None:
     """Whole or not at all."""
     if is_stream(path):
         append(path, text)
         return
     with explained(path), _draft(path) as draft:
-        draft.write_bytes(text.encode(errors="replace"))
+        draft.write_bytes(_encoded(text))
         draft.replace(os.path.realpath(path))
 
 
-def append(path: Path, text: str) -> None:
+def append(path: Path, text: str | bytes) -> None:
     own = descriptor_of(path)
     with explained(path), open(path, "ab") if own is None else open(own, "wb", closefd=False) as opened:
-        opened.write(text.encode(errors="replace"))
+        opened.write(_encoded(text))
+
+
+def _encoded(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="replace")
 
 
 def check_writable(path: Path) -> None:

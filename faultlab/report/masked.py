@@ -14,6 +14,7 @@ T = TypeVar("T")
 # Fields that hold faultlab's own names. A password that happens to be one of them must not break a stored run.
 _OWN = {"id", "kind", "axis", "tier", "rule", "story", "step", "steps", "faults", "also", "who", "verdict", "status"}
 _OWN |= {"scores", "counts", "cells", "grid", "only", "skipped", "manifest", "replay", "like", "untried"}
+_OWN |= {"role", "smallest", "members", "innocent", "repeats", "backdated", "scope", "situation"}
 _OWN |= {"environment", "group", "sandbox", "ended"}
 
 
@@ -30,7 +31,7 @@ def masked(result: T, masker: Masker) -> T:
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             free = (it for it in dataclasses.fields(value) if it.init and get_origin(it.type) is not Literal)
             names = (it.name for it in free if it.name not in _OWN)
-            return dataclasses.replace(value, **{name: walk(getattr(value, name)) for name in names})
+            return dataclasses.replace(value, **{name: field(name, getattr(value, name)) for name in names})
         if isinstance(value, Mapping):
             return {walk(key): walk(item) for key, item in value.items()}
         if type(value) in (list, tuple, set, frozenset):
@@ -39,6 +40,10 @@ def masked(result: T, masker: Masker) -> T:
 
     def field(name: str, value: Any) -> Any:
         # These are kept under ids and stories.
-        return {key: walk(item) for key, item in value.items()} if name == "footprints" else walk(value)
+        return (
+            {key: walk(item) for key, item in value.items()}
+            if name in ("footprints", "cases", "accept")
+            else walk(value)
+        )
 
     return cast(T, walk(result))

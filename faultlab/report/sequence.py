@@ -8,21 +8,26 @@ from typing import Literal
 
 from faultlab.engine.results import Finding
 from faultlab.report import words
+from graders.grading import grade
 from graders.history import (
+    RETURN_PAGE,
     Acted,
     Called,
     Delivered,
     Entry,
+    Exited,
     Mailed,
-    Noted,
     Observed,
+    Reconciled,
     Requested,
-    Stalled,
+    Shaken,
     Struck,
     Tallied,
+    Told,
     Visited,
     Wrote,
     entries,
+    has,
 )
 from graders.rules import facts
 from graders.verdict import Breach
@@ -33,15 +38,6 @@ _SHORTEST_FOLD = 3
 _LONGEST_OPEN_RUN = 8
 _LONGEST_VALUE = 120
 _NOUNS = {"customer": "request", "app": "call", "Stripe": "event"}
-_NOTES = {
-    "shaken": "The next trial had a crash or a database fault",
-    "gap": "The twin lacks {}",
-    "blocked": "{}",
-    "exit": "The app is started again: {}",
-    "reconcile": "The reconcile job runs",
-    "healed": "The facts come right after the deadline",
-    "idle": "The reconcile job makes no call to Stripe",
-}
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ class _Drawing:
             case Requested():
                 self._exchange("customer", entry.name, entry.name, entry.status, entry.detail)
             case Visited():
-                self._exchange("customer", "return page", "return", entry.status)
+                self._exchange("customer", "return page", RETURN_PAGE, entry.status)
             case Delivered():
                 aside = ": ".join(filter(None, [entry.note, entry.detail]))
                 self._exchange("Stripe", entry.type, entry.type, entry.status, aside, self._is_told(entry))
@@ -108,12 +104,16 @@ class _Drawing:
                 self.blocks.append(Block([Row("message", "mail", "app", "customer")]))
             case Observed():
                 self.blocks += [Block([row]) for row in self._beliefs(entry)]
-            case Stalled():
-                self.blocks.append(Block([Row("note" if entry.excuse else "wrong", entry.text)]))
             case Tallied() if entry.actual != entry.clean:
                 self.blocks.append(Block([Row("wrong", "Stripe is not left as one clean run leaves it")]))
-            case Noted():
-                self.blocks.append(Block([Row("note", _NOTES[entry.what].format(entry.text))]))
+            case Told():
+                self.blocks.append(Block([Row("wrong" if entry.wrong else "note", entry.text)]))
+            case Exited():
+                self.blocks.append(Block([Row("note", f"The app is started again: its {entry.how}")]))
+            case Reconciled() if entry.wrong_fact:
+                self.blocks.append(Block([Row("note", "The reconcile job runs")]))
+            case Shaken():
+                self.blocks.append(Block([Row("note", "The next trial had a crash or a database fault")]))
 
     @property
     def _targets(self) -> list[object]:
@@ -179,6 +179,9 @@ def draw(finding: Finding) -> list[Passage]:
     drawing = _Drawing(finding)
     for entry in finding.history:
         drawing.add(entry)
+    if finding.rule == "progress" and not has(finding.history, Told):
+        breaches = (it for it in grade(finding.history).breaches if it.rule == finding.rule)
+        drawing.blocks += [Block([Row("wrong", breach.text)]) for breach in breaches]
     _mark_repeats(drawing.blocks)
     passages = []
     for routine, group in groupby(drawing.blocks, lambda block: block.routine):

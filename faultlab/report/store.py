@@ -1,4 +1,4 @@
-"""A run's folder: report.json, report.html, twin.json, and one replayable file for each finding."""
+"""A run's folder: report.json, report.html, twin.json, the histories, and a replayable file for each finding."""
 
 import json
 import math
@@ -14,23 +14,29 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from faultlab.engine.actions import ACTIONS
-from faultlab.engine.footprint import Footprint
 from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Report
+from faultlab.engine.run_log import RunLog
 from faultlab.errors import UsageError
 from faultlab.masking import Masker, masker_here
-from faultlab.report import html, recognising
+from faultlab.report import histories, html, recognising
 from faultlab.report.files import check_writable, explained, read_stored, write
 from faultlab.report.recognising import MAX_STORED
-from faultlab.stories import Step
+from faultlab.stories import STEP_KINDS, Step
+from faultlab.twin.footprint import Footprint
 
 FORMAT = 1
 REPORT_NAME = "report.json"
 PAGE_NAME = "report.html"
 TWIN_NAME = "twin.json"
+HISTORIES_NAME = "histories.jsonl.gz"
 FINDINGS_NAME = "findings"
-_OURS = {REPORT_NAME: recognising.is_report, PAGE_NAME: recognising.is_report, TWIN_NAME: recognising.is_twin}
+_OURS = {
+    REPORT_NAME: recognising.is_report,
+    PAGE_NAME: recognising.is_report,
+    TWIN_NAME: recognising.is_twin,
+    HISTORIES_NAME: histories.is_ours,
+}
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -93,12 +99,18 @@ def _require_ours(file: Path) -> None:
 
 
 def save(
-    report: Report, folder: Path, env: dict[str, str], *, docker: bool = False, masker: Masker | None = None
+    report: Report,
+    folder: Path,
+    env: dict[str, str],
+    *,
+    docker: bool = False,
+    masker: Masker | None = None,
+    log: RunLog | None = None,
 ) -> list[str]:
     """Writes what it can of a masked report, and says why not the rest. Sets each saved finding's `replay`."""
     manifest, problems = Path(report.manifest).resolve(), []
 
-    def keep(file: Path, render: Callable[[], str]) -> bool:
+    def keep(file: Path, render: Callable[[], str | bytes]) -> bool:
         try:
             _require_ours(file)
             write(file, render())
@@ -123,6 +135,8 @@ def save(
     if keep(folder / REPORT_NAME, lambda: to_json(report)):
         _remove_stale(folder / FINDINGS_NAME, {finding.id for finding in report.findings})
     keep(folder / PAGE_NAME, lambda: html.render(report))
+    if log is not None:
+        keep(folder / HISTORIES_NAME, partial(histories.render, log, masker))
     if report.footprints or (folder / TWIN_NAME).exists():
         keep(folder / TWIN_NAME, lambda: json.dumps(SavedTwin(footprints=report.footprints).model_dump()) + "\n")
     return problems
@@ -157,9 +171,13 @@ def _plain(value: Any) -> Any:
 def load_report(path: Path) -> Report:
     file = path / REPORT_NAME if os.path.isdir(path) else path
     report = _load(file, Report, "a faultlab report. Give a run's folder, or a file written by --json")
+    return with_replays(report, file.resolve().parent)
+
+
+def with_replays(report: Report, folder: Path) -> Report:
     for finding in report.findings:
         # The folder may have moved, as a download from CI has.
-        beside = file.resolve().parent / FINDINGS_NAME / f"{finding.id}.json"
+        beside = folder / FINDINGS_NAME / f"{finding.id}.json"
         if os.path.isfile(beside):
             finding.replay = str(beside)
     return report
@@ -173,7 +191,7 @@ def load_footprints(folder: Path) -> dict[str, Footprint]:
 def load_finding(file: Path) -> tuple[SavedFinding, Plan]:
     saved = _load(file, SavedFinding, "a saved finding. Give one of the files under a run's findings/ folder")
     try:
-        if unknown := {step.do for step in saved.steps} - ACTIONS.keys():
+        if unknown := {step.do for step in saved.steps} - STEP_KINDS.keys():
             raise ValueError(f"unknown step {min(unknown)!r}")
         return saved, Plan(tuple(saved.steps), tuple(map(load_fault, saved.faults)))
     except ValueError as error:

@@ -6,6 +6,7 @@ import re
 import shlex
 
 from faultlab.engine.results import Finding, Line, Report
+from faultlab.stories import STORIES
 from graders.verdict import Status
 
 # Control characters and the marks that reverse the direction of text.
@@ -122,7 +123,8 @@ def truth_text(finding: Finding) -> str:
     # The default currency goes without saying.
     told = [f"{name} = {value!r}" for name, value in finding.truth.items() if value not in (0, "none", "usd")]
     # A job has no paying customer to speak of.
-    return ", ".join(told) or ("" if finding.story == "job" else "nothing is paid")
+    story = STORIES.get(finding.story)
+    return ", ".join(told) or ("" if story and not story.flow.has_customers else "nothing is paid")
 
 
 def particulars(finding: Finding) -> dict[str, str]:

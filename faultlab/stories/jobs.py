@@ -2,4 +2,4 @@
 
 from faultlab.stories.story import Story, steps
 
-STORIES = (Story("job", "job", steps("job"), axis="recovery"),)
+STORIES = (Story("job", steps("job"), axis="recovery"),)

@@ -8,44 +8,40 @@ _ONLY_WHEN_PAID = (
     "Fulfil only when the payment has succeeded. Keep a pending state, and handle both "
     "checkout.session.async_payment_succeeded and async_payment_failed."
 )
+_DEBITS = "The checkout allows bank debits, or leaves the choice of payment methods to the Dashboard."
 _NARROW_KEYS = (
     "Use one idempotency key and one record per attempt, not per user or product, and take a new key "
     "after a definite failure."
 )
 
 STORIES = (
-    Story("pay", "buy", steps(*PAID)),
+    Story("pay", steps(*PAID)),
     Story(
         "abandon",
-        "buy",
         steps("signup", "buy", "abandon"),
         "Grant nothing until Stripe says that the payment succeeded, and release the order when it expires.",
     ),
     Story(
         "decline_then_pay",
-        "buy",
         steps("signup", "buy", "pay:declined", "pay"),
         f"A declined payment can still succeed. {_NARROW_KEYS}",
         axis="idempotence",
     ),
     Story(
         "three_d_secure",
-        "buy",
         steps("signup", "buy", "pay:challenged", "authenticate"),
         "Check the PaymentIntent's status: a 200 with requires_action is not yet a payment.",
     ),
-    Story("delayed_success", "buy", steps("signup", "buy", "pay:delayed", "clear"), _ONLY_WHEN_PAID, True),
-    Story("delayed_failure", "buy", steps("signup", "buy", "pay:delayed", "bounce"), _ONLY_WHEN_PAID, True),
-    Story("two_purchases", "buy", steps(*PAID, "buy", "pay"), _NARROW_KEYS, axis="idempotence"),
+    Story("delayed_success", steps("signup", "buy", "pay:delayed", "clear"), _ONLY_WHEN_PAID, True, assumes=_DEBITS),
+    Story("delayed_failure", steps("signup", "buy", "pay:delayed", "bounce"), _ONLY_WHEN_PAID, True, assumes=_DEBITS),
+    Story("two_purchases", steps(*PAID, "buy", "pay"), _NARROW_KEYS, axis="idempotence", buys_again=True),
     Story(
         "two_customers",
-        "buy",
         steps("signup", "b.signup", "buy", "b.buy", "pay", "b.pay"),
         "Find the order by the id that you stored or put in metadata, never by amount or recency.",
     ),
     Story(
         "older_checkout",
-        "buy",
         # The first purchase shows that the app sells more than once, and that its facts add up across orders.
         steps(*PAID, "buy", "buy", "go_back", "pay"),
         "A checkout can be paid for as long as it is open. Expire or cancel it when its order is replaced, "
@@ -53,25 +49,21 @@ STORIES = (
     ),
     Story(
         "free_order",
-        "buy",
         steps("signup", "buy", "pay:free"),
         "A free order completes with no_payment_required and no PaymentIntent. Treat that as normal.",
     ),
     Story(
         "zero_decimal",
-        "buy",
         steps("signup", "buy:zero_decimal", "pay"),
         "Convert amounts with one table that follows Stripe's rules: JPY and others have no minor unit.",
     ),
     Story(
         "three_decimal",
-        "buy",
         steps("signup", "buy:three_decimal", "pay"),
         "Convert amounts with one table that follows Stripe's rules: KWD and others are counted in thousandths.",
     ),
     Story(
         "padded_decimal",
-        "buy",
         steps("signup", "buy:padded_decimal", "pay"),
         "Convert amounts by Stripe's rules, not ISO's: ISK and UGX have no minor unit, but come multiplied by 100.",
     ),

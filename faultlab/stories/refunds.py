@@ -10,22 +10,20 @@ _BY_REFUND = (
 _BY_DISPUTE = "Track each dispute by its id and status, and derive the order's state from all of them."
 
 STORIES = (
-    Story("full_refund", "buy", steps(*PAID, "refund"), _BY_REFUND),
-    Story("partial_refunds", "buy", steps(*PAID, "refund_part", "refund_part"), _BY_REFUND, True),
+    Story("full_refund", steps(*PAID, "refund"), _BY_REFUND),
+    Story("partial_refunds", steps(*PAID, "refund_part", "refund_part"), _BY_REFUND, True),
     Story(
         "app_refund",
-        "buy",
         steps(*PAID, "ask:refund", "ask_again:refund"),
         "Give the refund a stable idempotency key, and let the request and its webhook write the same row.",
         axis="idempotence",
     ),
     Story(
         "failed_refund",
-        "buy",
         steps(*PAID, "refund", "fail_refund"),
         "A refund can succeed and later fail. Track each refund's status, and reverse its entry on refund.failed.",
         True,
     ),
-    Story("dispute_won", "buy", steps(*PAID, "dispute", "close_dispute:won"), _BY_DISPUTE, True),
-    Story("dispute_lost", "buy", steps(*PAID, "dispute", "close_dispute:lost"), _BY_DISPUTE, True),
+    Story("dispute_won", steps(*PAID, "dispute", "close_dispute:won"), _BY_DISPUTE, True),
+    Story("dispute_lost", steps(*PAID, "dispute", "close_dispute:lost"), _BY_DISPUTE, True),
 )

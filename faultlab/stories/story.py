@@ -2,31 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
 
+from faultlab.stories.flows import BUY, FLOWS, Flow
+from faultlab.stories.step_kinds import STEP_KINDS, StepKind
 from graders.scoring import Axis
-
-Flow = Literal["buy", "subscribe", "job"]
 
 
 @dataclass(frozen=True)
 class Step:
     do: str
-    """The name of one of the engine's actions."""
+    """One of STEP_KINDS."""
     how: str = ""
     who: str = "a"
     name: str = ""
     """Unique in its story. Faults point at it, so it stays the same when other steps are cut."""
 
     @property
-    def jumps(self) -> bool:
-        """Whether the step lets days of story time pass."""
-        return self.do in ("remind", "renew", "end_trial", "recover", "exhaust")
-
-    @property
-    def only_waits(self) -> bool:
-        """Whether the story is the same without it."""
-        return self.do == "remind"
+    def kind(self) -> StepKind:
+        return STEP_KINDS[self.do]
 
     @property
     def action(self) -> str:
@@ -36,13 +29,24 @@ class Step:
 @dataclass(frozen=True)
 class Story:
     name: str
-    flow: Flow
     steps: tuple[Step, ...]
     fix: str = ""
     """The usual mend when the story goes wrong with no fault."""
     hard: bool = False
     """A hard story is always a cell. Any other counts only when it goes wrong."""
     axis: Axis = "reconciliation"
+    buys_again: bool = False
+    """A user who skips it says that a customer need not be able to buy twice."""
+    assumes: str = ""
+
+    @property
+    def flow(self) -> Flow:
+        return flow_of(self.steps)
+
+
+def flow_of(steps: tuple[Step, ...]) -> Flow:
+    doings = {step.do for step in steps}
+    return next((flow for flow in reversed(FLOWS.values()) if flow.name in doings), BUY)
 
 
 def steps(*actions: str) -> tuple[Step, ...]:

@@ -13,7 +13,7 @@ _DUNNING = f"{_FOLLOW} The period advances before payment, so go by status and b
 
 
 def _story(name: str, *actions: str, fix: str = _FOLLOW, hard: bool = False) -> Story:
-    return Story(name, "subscribe", steps(*actions), fix, hard)
+    return Story(name, steps(*actions), fix, hard)
 
 
 STORIES = (
@@ -31,11 +31,12 @@ STORIES = (
         *("signup", "subscribe", "pay:declined", "pay"),
         fix="An incomplete subscription has not been paid for. Grant access by its status.",
     ),
-    _story(
+    Story(
         "resubscribe",
-        *(*_LIVE, "cancel", "subscribe", "pay"),
+        steps(*_LIVE, "cancel", "subscribe", "pay"),
         fix="Work out access from all of the customer's subscriptions, not from the one in the event.",
         hard=True,
+        buys_again=True,
     ),
     _story("trial_end", *_LIVE, "end_trial"),
     _story(

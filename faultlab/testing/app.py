@@ -8,20 +8,13 @@ from typing import Any, Self
 
 from faultlab import manifest as manifests
 from faultlab import masking
-from faultlab.engine import baseline, timeline
-from faultlab.engine.describing import title
-from faultlab.engine.lab import Lab
-from faultlab.engine.options import Selection
+from faultlab.engine import Checked, Session, check_story
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool
-from faultlab.engine.sweep import Sweep
-from faultlab.engine.trial import Outcome
 from faultlab.errors import UsageError
 from faultlab.faults import FAULTS
-from faultlab.faults.browser.no_return import NoReturn
 from faultlab.manifest.advice import did_you_mean
 from faultlab.report import words
-from faultlab.stories import STORIES, Step, steps
+from faultlab.stories import STEP_KINDS, STORIES, Step, flow_of, steps
 from faultlab.testing.background import Background
 from graders.history import Observed, entries
 
@@ -50,8 +43,7 @@ class Result:
 class App:
     """Builds and starts the app of a manifest, and keeps it warm between checks."""
 
-    _pool: Pool
-    _lab: Lab
+    _session: Session
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, env: Mapping[str, str] | None = None) -> None:
         # pytest would print this frame's arguments, and `env` may hold secrets.
@@ -71,13 +63,13 @@ class App:
 
     async def _open(self, manifest: manifests.Manifest) -> str:
         """Says why the build did not pass."""
-        plain = Selection(manifest).plain
-        self._pool = Pool(self._background.cleanup, manifest, None, lambda _: None)
-        self._lab = await self._pool.open_lab()
-        build = await baseline.build(self._pool, self._lab, plain)
-        if failure := build.failure:
+        self._session = await Session(manifest).open(self._background.cleanup)
+        if await self._session.build():
+            return ""
+        failure, unknown = self._session.why_not_built
+        if failure:
             return f"The build failed. {failure.message} {failure.advice}\n{self._mask(failure.output)}"
-        return "" if build.passed else "Unknown: " + " ".join(it.why for it in build.unknown)
+        return f"Unknown: {' '.join(unknown)}"
 
     def check(self, *story: str, faults: Iterable[str | Fault] = (), rules: Iterable[Rule] = ()) -> Result:
         """Play the story with no fault, then with each fault alone at each of its points.
@@ -94,43 +86,13 @@ class App:
         for number, rule in enumerate(rules, 1):
             name = getattr(rule, "__name__", "")
             named[f"the rule {name if name.isidentifier() and f'the rule {name}' not in named else number}"] = rule
-        problem, result = self._background.run(self._check(Plan(_steps(story)), wanted, named))
-        if problem := self._mask(problem):
+        points = [(fault.kind, fault.step, fault.on) for fault in wanted]
+        checked = self._background.run(check_story(self._session, Plan(_steps(story)), points, named))
+        if problem := self._mask(_problem(checked)):
             raise AssertionError(problem)
-        return result
-
-    async def _check(self, plan: Plan, faults: list[Fault], rules: Mapping[str, Rule]) -> tuple[str, Result]:
-        pool = self._pool
-        pool.habits.rules = rules
-        outcomes = [story := await pool.run(plan, "learn")]
-        pool.habits.references |= story.references
-        problem = _problem(story) or ("" if story.applies else _told("The story does not apply to this app", story))
-        for fault in faults:
-            tried = [] if problem else await self._try(story, fault)
-            outcomes += tried
-            problem = problem or next(filter(None, map(_problem, tried)), "")
-            if not problem and not any(0 in outcome.hit for outcome in tried):
-                problem = f"{fault} has no point in this story at which it fires."
-        await pool.review()
-        seen = [it for it in entries(story.history, Observed) if it.who == "a"][-1:]
-        facts = {it.fact: it.actual for last in seen for it in last.readings if it.fact not in rules}
-        result = Result(len(outcomes), facts, seen[0].truth if seen else {})
-        return problem or next(filter(None, map(_problem, outcomes)), ""), result
-
-    async def _try(self, story: Outcome, fault: Fault) -> list[Outcome]:
-        sweep = Sweep(baseline.abilities(self._lab), harsh=True)
-        survey = sweep.survey(story)
-        # The return page hides webhook bugs, so it is also left out, unless that alone breaks the app.
-        if survey.visits() and not (await self._pool.run(story.plan.having(NoReturn()), "sweep")).failed:
-            sweep.without_return.add(story.plan.steps)
-        outcomes = []
-        for candidate in FAULTS[fault.kind].sweep(survey):
-            if fault.step in (None, candidate.fault.step) and fault.on in (None, candidate.fault.on):
-                for entry in sweep.plans_for(candidate, survey):
-                    outcomes.append(await self._pool.run(entry.plan, "sweep"))
-                    if outcomes[-1].failed:
-                        return outcomes
-        return outcomes
+        seen = [it for it in entries(checked.outcomes[0].history, Observed) if it.who == "a"][-1:]
+        facts = {it.fact: it.actual for last in seen for it in last.readings if it.fact not in named}
+        return Result(len(checked.outcomes), facts, seen[0].truth if seen else {})
 
     def close(self) -> None:
         self._background.close()
@@ -151,18 +113,18 @@ def _steps(story: tuple[str, ...]) -> tuple[Step, ...]:
     if not told:
         raise ValueError('The story has no steps. Give some, as in check("buy", "pay").')
     # A customer who never signed up has no facts to read, so the check would be empty.
-    missing = {step.who for step in told if step.do != "job"} - {step.who for step in told if step.do == "signup"}
-    return steps(*(f"{'' if who == 'a' else 'b.'}signup" for who in sorted(missing)), *story)
+    missing = {step.who for step in told if flow_of((step,)).has_customers} - {
+        it.who for it in told if it.kind.signs_up
+    }
+    signup = next(name for name, kind in STEP_KINDS.items() if kind.signs_up)
+    return steps(*(f"{'' if who == 'a' else 'b.'}{signup}" for who in sorted(missing)), *story)
 
 
-def _problem(outcome: Outcome) -> str:
-    if outcome.failed:
-        return _told(title(outcome), outcome)
-    return _told(f"Unknown: {' '.join(outcome.verdict.unknown)}", outcome) if outcome.verdict.unknown else ""
-
-
-def _told(headline: str, outcome: Outcome) -> str:
-    lines = [f"  {words.timeline_line(line)}" for line in timeline.tell(outcome.history, outcome.plan)]
+def _problem(checked: Checked) -> str:
+    if not checked.problem:
+        return f"{Fault(*checked.unfired)} has no point in this story at which it fires." if checked.unfired else ""
+    headline, outcome, timeline = checked.problem
+    lines = [f"  {words.timeline_line(line)}" for line in timeline]
     for seen in list(entries(outcome.history, Observed))[-1:]:
         lines.append(f"Facts: { {it.fact: it.actual for it in seen.readings} }\nTruth: {dict(seen.truth)}")
     return "\n".join([headline, *lines])

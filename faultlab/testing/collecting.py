@@ -9,16 +9,14 @@ from pathlib import Path
 import pytest
 
 from faultlab import masking
+from faultlab.engine import Run
 from faultlab.engine.options import Options
 from faultlab.engine.results import Line, Report
-from faultlab.engine.run import Run
 from faultlab.errors import UsageError
+from faultlab.faults.browser.no_return import NoReturn
 from faultlab.report import store, words
 from faultlab.report.masked import masked
 from graders.scoring import AXES
-
-# The run's word for a selection with no cell. Here that only skips the chosen axes.
-_NOTHING_APPLIES = "everything but the build"
 
 
 class ManifestFile(pytest.File):
@@ -39,20 +37,20 @@ class ManifestFile(pytest.File):
         """One run serves all of this file's tests, and sweeps only the axes that are selected."""
         axes = tuple(axis for axis in AXES if axis in self.chosen)
         # The build needs no fault, and the shortest sweep is that of a single one.
-        only = () if len(axes) == len(AXES) else axes or ("no_return",)
-        run = Run(self.manifest, Options(only=only), lambda _: None)
+        only = () if len(axes) == len(AXES) else axes or (NoReturn.kind,)
+        run = Run(self.manifest, Options(only=only))
         try:
             with self.masker.errors():
                 asyncio.run(run.execute())
         except KeyboardInterrupt:
-            self._keep(run.report())
+            self._keep(run)
             raise
-        return self._keep(run.report())
+        return self._keep(run)
 
-    def _keep(self, report: Report) -> Report:
-        report = masked(report, self.masker)
+    def _keep(self, run: Run) -> Report:
+        report = masked(run.report(), self.masker)
         try:
-            unwritten = store.save(report, store.new_folder(self.manifest.folder), {})
+            unwritten = store.save(report, store.new_folder(self.manifest.folder), {}, masker=self.masker, log=run.log)
         except UsageError as error:
             unwritten = [str(error)]
         for problem in unwritten:
@@ -91,7 +89,7 @@ def problems(report: Report, name: str, chosen: set[str]) -> Iterator[str]:
             yield f"{', '.join(shared)}: fails for the same cause as {finding.id}, under {finding.axis}."
     unjudged: dict[str, str] = {cell.name: cell.axis for cell in report.cells if cell.status == "unknown"}
     for unknown in report.unknown:
-        if report.only and unknown.what == _NOTHING_APPLIES:
+        if report.only and report.nothing_applied:
             continue
         # What belongs to no cell goes with the build, so that it cannot pass unseen.
         axes = {unjudged[what] for what in unknown.what.split(", ") if what in unjudged} or {"build"}

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from graders.history import History, notes, refused
+from graders.history import Exited, History, Reconciled, entries, refused
 from graders.rules import facts, once
 from graders.verdict import Breach, Caution, Remark
 
 
 def grade(history: History) -> Iterator[Remark]:
-    for text in notes(history, "exit"):
-        yield Caution(f"The app had to be restarted: {text}")
+    for exited in entries(history, Exited):
+        yield Caution(f"The app had to be restarted: its {exited.how}")
     if any(facts.grade(history)) or any(isinstance(remark, Breach) for remark in once.grade(history)):
         return
     for attempt in refused(history):
@@ -19,5 +19,6 @@ def grade(history: History) -> Iterator[Remark]:
             f"{attempt.type}{whose} {answer} on every attempt. Stripe would retry it for days "
             "and may disable the endpoint; answer 2xx to events that you ignore."
         )
-    for text in notes(history, "reconcile"):
-        yield Caution(f"Only the reconcile job put things right: {text}")
+    for run in entries(history, Reconciled):
+        if run.wrong_fact and run.when == "at deadline":
+            yield Caution(f"Only the reconcile job put things right: {run.wrong_fact} stayed wrong until it ran")

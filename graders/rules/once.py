@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from graders.history import History, Observed, Opened, Requested, Tallied
 from graders.verdict import Breach, Caution, Remark
 
-_ASKED_BY = {"payment": "buy", "refund": "refund", "subscription": "subscribe"}
 _VERB = {"payment": "charged", "refund": "refunded", "subscription": "subscribed"}
 
 
@@ -25,13 +24,13 @@ def grade(history: History) -> Iterator[Remark]:
                 yield Caution(f"The job bills or refunds one payer the same amount {_times(unasked)}. Is that meant?")
         elif isinstance(entry, Requested):
             # Without {purchase} the app cannot tell a retry from a new wish, so each attempt is one.
-            wishes.setdefault((entry.who, entry.name), set()).add(entry.purchase or place)
+            wishes.setdefault((entry.who, entry.asks_for), set()).add(entry.purchase or place)
         elif isinstance(entry, Opened) and entry.at_stripe:
             wishes.setdefault((entry.who, entry.at_stripe), set()).add(place)
         elif isinstance(entry, Observed):
             # Only like movements are compared: a deposit and a fee are not a double charge.
             for movement, count in Counter(entry.movements).items():
-                asked = max(unasked, len(wishes.get((entry.who, _ASKED_BY[movement.kind]), ())))
+                asked = max(unasked, len(wishes.get((entry.who, movement.kind), ())))
                 if count > asked:
                     why = "for a clean run's" if movement.payer else "after asking"
                     text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"

@@ -23,8 +23,7 @@ from faultlab.app import App
 from faultlab.app.confinement import confined
 from faultlab.app.network import listen_on_host
 from faultlab.benchmark.grading import exported
-from faultlab.engine.habits import Habits
-from faultlab.engine.lab import Lab
+from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.errors import UsageError
 from faultlab.twin.core import Twin
 from faultlab.twin.wire import Request
@@ -145,18 +144,18 @@ def test_tests_that_pass_on_the_solution_only_by_luck_score_zero(monkeypatch):
     monkeypatch.setattr(
         validation, "_failure", lambda _, app, *__, **___: next(solution_runs) if app == "solution" else "x"
     )
-    result = validation.validate(NAME, {"blackbox/test_it.py": Path()}, ["a", "b"], None, lambda _: None)
+    result = validation.validate(NAME, {"blackbox/test_it.py": Path()}, ["a", "b"], None)
     assert validation.score(result) == 0
 
 
 def test_retrying_with_a_key_leaves_no_duplicate_and_a_seed_gives_one_schedule():
     def left(seed, keyed):
         twin, schedule = Twin(now=int(time.time())), Schedule(seed)
-        lab = SimpleNamespace(twin=twin, execute=lambda request, fail: twin.handle(request, fail=fail))
+        copy = SimpleNamespace(twin=twin, execute=lambda request, fail: twin.handle(request, fail=fail))
         for number in range(40):
             headers = AUTHORIZED | ({"idempotency-key": str(number)} if keyed else {})
             request = Request("POST", "/v1/customers", body=f"name={number}", headers=headers)
-            while (reply := schedule.answer(lab, request)) is None or reply.status == 429:
+            while (reply := schedule.answer(copy, request)) is None or reply.status == 429:
                 pass
         return schedule.seen(twin, finished=True)
 
@@ -187,12 +186,12 @@ def test_a_commands_script_is_found_from_where_it_was_typed(tmp_path, monkeypatc
 async def test_the_controls_do_what_the_task_says():
     async with AsyncExitStack() as cleanup:
         loaded = manifest.load(cleanup.enter_context(exported(NAME)))
-        lab = await Lab.open(cleanup, loaded, Habits(3), None)
-        await lab.reset(await lab.prepare())
-        url = await host(cleanup, listen_on_host(), Controls(lab, {"faultlab.toml": loaded}).answer)
+        copy = await AppCopy.open(cleanup, loaded)
+        await copy.reset(await copy.prepare())
+        url = await host(cleanup, listen_on_host(), Controls(copy, {"faultlab.toml": loaded}).answer)
         ours = await cleanup.enter_async_context(aiohttp.ClientSession(url))
         app = await cleanup.enter_async_context(
-            aiohttp.ClientSession(lab.app.values["app_url"], connector=lab.app.connector())
+            aiohttp.ClientSession(copy.app.values["app_url"], connector=copy.app.connector())
         )
 
         async def ask(session, path, status=200, **body):
@@ -213,7 +212,7 @@ async def test_the_controls_do_what_the_task_says():
         await ask(ours, "/finish_delayed", **paid, succeeded=True)
         await ask(ours, "/restart")
         assert await credits() == 100
-        dispute = await ask(ours, "/open_dispute", charge_id=lab.twin.get(paid["intent_id"])["latest_charge"])
+        dispute = await ask(ours, "/open_dispute", charge_id=copy.twin.get(paid["intent_id"])["latest_charge"])
         assert await credits() == 0
         assert (await ask(ours, "/advance", seconds=86400))["now"] > time.time() + 80000
         await ask(ours, "/close_dispute", dispute_id=dispute["id"], won=True)

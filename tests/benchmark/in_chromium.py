@@ -31,7 +31,7 @@ def test_checkout_through_a_decline_a_code_and_a_challenge(site, page, checkout)
     session = new_session(site, allow_promotion_codes=True)
     coupon = site.stripe("POST", "/v1/coupons", {"percent_off": 25})
     site.stripe("POST", "/v1/promotion_codes", {"promotion": {"type": "coupon", "coupon": coupon["id"]}, "code": "TEA"})
-    link = site.lab.app.links["stripe"]
+    link = site.copy.app.links["stripe"]
     site.background.run(link.add(Toxic("down")))
     page.goto(session["url"])
     checkout.cancel()

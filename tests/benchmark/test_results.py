@@ -3,7 +3,8 @@ import pytest
 from faultlab import environments, manifest
 from faultlab.benchmark import grading
 from faultlab.benchmark.results import MAIN, Check, Grade
-from faultlab.engine.options import Options, Selection
+from faultlab.engine import Selection
+from faultlab.engine.options import Options
 from faultlab.engine.results import Report
 from graders.scoring import AXES, Cell
 

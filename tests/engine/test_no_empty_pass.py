@@ -1,6 +1,7 @@
 """A pass is earned only by a fault that fired and could have done harm."""
 
 import json
+import shutil
 import signal
 import subprocess
 
@@ -101,6 +102,16 @@ def test_one_bug_at_two_steps_has_two_ids_and_is_shown_once(tmp_path):
     first, second = ran.findings
     assert (first["like"], second["like"]) == ("", first["id"]) and second["id"] in ran.output
     assert ran.output.count("Usual fix") == 1
+
+
+def test_a_stored_run_is_graded_alike_with_the_app_deleted(tmp_path):
+    ran = judge(tmp_path / "app", "counts-repeats", "pay", "duplicate", "rate_limit", "no_signature")
+    shutil.move(next((tmp_path / "app/.faultlab").glob("2*")), tmp_path / "run")
+    shutil.rmtree(tmp_path / "app")
+    assert faultlab((tmp_path, ran.app[1]), "grade", "run", "--json", "graded.json").status == ran.status == 1
+    graded = json.loads((tmp_path / "graded.json").read_text())
+    assert graded["findings"][0].pop("replay") != ran.findings[0].pop("replay")
+    assert graded == ran.report
 
 
 def test_an_id_of_the_first_release_is_answered_with_its_replacement(tmp_path):

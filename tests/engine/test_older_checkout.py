@@ -2,6 +2,7 @@
 
 import pytest
 
+from faultlab.engine.outcome import STORY
 from faultlab.engine.plan import Plan
 from faultlab.stories import STORIES
 from tests.support.running import built_witness
@@ -9,7 +10,7 @@ from tests.support.running import built_witness
 
 async def play(folder, quirk):
     async with built_witness(folder, ("[app]\n", "[app]\nsettle_seconds = 1\n"), QUIRK=quirk) as (pool, _):
-        return await pool.run(Plan(STORIES["older_checkout"].steps), "learn")
+        return await pool.run(Plan(STORIES["older_checkout"].steps), STORY)
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,10 @@ SHORT = ("[app]\n", "[app]\nsettle_seconds = 2\n")
 
 
 async def in_order_of_ending(pool, *plans):
-    ended = []
+    ended, pool.canary = [], CLEAN
 
     async def run(plan):
-        outcome = await pool.run(plan, "sweep", canary=CLEAN)
+        outcome = await pool.run(plan)
         ended.append((plans.index(plan), outcome.verdict.status))
 
     await pool.each(plans, run)
@@ -27,12 +27,12 @@ async def in_order_of_ending(pool, *plans):
 
 async def test_a_mail_that_the_next_trials_database_fault_repeats_is_no_failure(tmp_path):
     receipts = '[facts.receipts]\nmail = "Receipt"\nexpect = "payments"\n[facts.grants]'
-    async with built_witness(tmp_path, ("[facts.grants]", receipts), QUIRK="records-mail-late") as (pool, lab):
-        earlier = await pool.run(CLEAN, "sweep")
-        assert (await pool.run(CLEAN.having(WriteFails("buy", "grants", 1)), "sweep")).all_fired
+    async with built_witness(tmp_path, ("[facts.grants]", receipts), QUIRK="records-mail-late") as (pool, copy):
+        earlier = await pool.run(CLEAN)
+        assert (await pool.run(CLEAN.having(WriteFails("buy", "grants", 1)))).all_fired
         await pool.review()
-        assert [len(subjects) for subjects in lab.app.mail._subjects.values()] == [1, 2, 1]
-    assert earlier.verdict.status == "pass", earlier.verdict
+        assert [len(subjects) for subjects in copy.app.mail._subjects.values()] == [1, 2, 1]
+    assert pool.log[earlier.id].passed, pool.log[earlier.id].verdict
 
 
 async def test_only_after_one_whole_deadline_do_failing_trials_make_way_for_others(tmp_path):
@@ -43,8 +43,8 @@ async def test_only_after_one_whole_deadline_do_failing_trials_make_way_for_othe
 
 async def test_a_trial_that_made_way_and_then_comes_right_passes_even_if_a_crash_is_next(tmp_path):
     async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="0.7") as (pool, _):
-        assert (await pool.run(CLEAN.having(LostWebhook("pay"), NoReturn()), "sweep")).failed
-        assert pool.habits.stays_wrong
+        assert (await pool.run(CLEAN.having(LostWebhook("pay"), NoReturn()))).failed
+        assert pool.shortcuts.stays_wrong
         ended = await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN.having(Downtime("pay")))
         assert ended == [(1, "pass"), (0, "pass")]
-        assert pool.habits.stays_wrong is False
+        assert pool.shortcuts.stays_wrong is False

@@ -1,7 +1,7 @@
 import tomllib
 
-from faultlab.engine.suggesting import propose
 from faultlab.manifest import TRUTH_NAMES, evaluate
+from faultlab.scaffold.proposing import propose
 
 EMAIL = {"email": "someone@example.com"}
 NOTHING = dict.fromkeys(TRUTH_NAMES, 0) | {"status": "none", "plan": "none"}

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
-from faultlab.engine.trial import Outcome
 from faultlab.stories import STORIES
 from faultlab.testing.background import Background
 from tests.support.running import built_witness, need_postgres
@@ -37,16 +37,16 @@ def stage(folder, *edits):
     background = Background()
 
     async def play(faults, story, passes):
-        await pool.run(Plan(STORIES["pay"].steps), "sweep")
-        diary = lab.app.data_dir / "diary"
+        await pool.run(Plan(STORIES["pay"].steps))
+        diary = copy.app.data_dir / "diary"
         diary.write_text("")
-        outcome = await pool.run(Plan(STORIES[story].steps, faults), "sweep")
+        outcome = await pool.run(Plan(STORIES[story].steps, faults))
         assert outcome.all_fired, outcome.history
         assert (outcome.verdict.status == "pass") == passes, outcome.verdict
-        return Seen(outcome, list(map(json.loads, diary.read_text().splitlines())), lab.twin)
+        return Seen(outcome, list(map(json.loads, diary.read_text().splitlines())), copy.twin)
 
     try:
-        pool, lab = background.run(background.cleanup.enter_async_context(built_witness(folder, *edits)))
+        pool, copy = background.run(background.cleanup.enter_async_context(built_witness(folder, *edits)))
         yield lambda *faults, story="pay", passes=True: background.run(play(faults, story, passes))
     finally:
         background.close()

@@ -1,16 +1,26 @@
 from graders.grading import grade
 from graders.history import (
+    Began,
     Called,
     Delivered,
+    Exited,
+    Flooded,
+    Gap,
+    Hung,
+    JobEnded,
+    Lifted,
     Movement,
-    Noted,
     Observed,
     Opened,
     Reading,
+    Reconciled,
     Requested,
-    Stalled,
+    Reread,
+    Shaken,
+    Stopped,
     Struck,
     Tallied,
+    Unpaid,
     Visited,
 )
 from graders.rules.facts import same
@@ -27,8 +37,9 @@ def moved(*movements, who="a"):
     return Observed("pay", who, movements=movements)
 
 
-def asked(name="buy", purchase=None, who="a"):
-    return Requested("pay", who, name, 200, purchase)
+def asked(name="buy", purchase=None, who="a", status=200):
+    wish = {"buy": "payment", "subscribe": "subscription"}.get(name, name)
+    return Requested("pay", who, name, status, purchase, asks_for=wish)
 
 
 def sent(status, event="evt_1", **more):
@@ -71,8 +82,8 @@ def test_a_mail_may_repeat_only_after_a_crash_and_never_go_missing():
     assert rules(CRASH, seen(0, 1, mail=True)) == ["facts"]
     assert rules(CRASH, seen(1, 0, mail=True)) == ["facts"]
     assert rules(CRASH, seen(2, 1)) == ["facts"]
-    assert rules(Noted("shaken"), seen(2, 1, mail=True)) == []
-    assert rules(Noted("shaken"), seen(2, 1)) == ["facts"]
+    assert rules(Shaken(), seen(2, 1, mail=True)) == []
+    assert rules(Shaken(), seen(2, 1)) == ["facts"]
 
 
 def test_one_request_never_charges_twice():
@@ -81,7 +92,7 @@ def test_one_request_never_charges_twice():
 
 
 def test_a_purchase_on_stripes_side_is_a_wish_too():
-    bought = Opened("buy", "a", at_stripe="buy")
+    bought = Opened("buy", "a", at_stripe="payment")
     assert rules(bought, bought, moved(PAYMENT, PAYMENT)) == []
     assert rules(bought, Opened("buy", "a"), moved(PAYMENT, PAYMENT)) == ["once"]
 
@@ -107,16 +118,60 @@ def test_refunds_and_subscriptions_are_counted_too():
     assert rules(asked("subscribe"), moved(plan, plan)) == ["once"]
 
 
-def test_a_stall_fails_unless_a_correct_app_could_do_the_same():
-    assert rules(Stalled("buy", "a", "buy is answered 500")) == ["progress"]
-    verdict = grade([Stalled("buy", "a", "buy is answered 500", "a stored 500")])
-    assert (verdict.status, verdict.warnings) == ("pass", ("a stored 500",))
-    assert grade([Noted("blocked", "rate limited")]).status == "unknown"
+def test_an_empty_history_is_unknown():
+    assert grade([]).status == grade([asked(), sent(200)]).status == "unknown"
+
+
+def test_a_request_that_fails_with_no_fault_is_a_finding_unless_a_correct_app_could_do_the_same():
+    def status(code, leeway, *before):
+        return grade([*before, asked(status=code), Stopped("pay", "a", "request failed", leeway), seen(0, 0)]).status
+
+    assert [status(500, "none"), status(409, "none"), status(None, "may refuse")] == ["fail"] * 3
+    assert [status(409, "may refuse"), status(500, "may fail"), status(500, "none", CRASH)] == ["pass"] * 3
+    assert status(404, "untested if refused") == "unknown"
+
+
+def test_with_the_fault_lifted_a_new_purchase_must_work_unless_stripe_repeats_a_stored_500():
+    stop, stored = Stopped("pay", "a", "request failed"), Called("pay", "POST /v1/customers", 1, 500, replayed=True)
+    [breach] = grade([CRASH, Lifted(), asked(status=500), stop]).breaches
+    assert breach.text == "with the fault lifted, a new buy is answered 500"
+    verdict = grade([CRASH, Lifted(), stored, asked(status=500), stop, seen(0, 0)])
+    assert verdict.status == "pass" and "reuses the idempotency key" in verdict.warnings[0]
+
+
+def test_after_a_repeat_a_step_that_works_with_no_fault_must_work():
+    history = [Struck(0, "duplicate"), asked(status=409)]
+    assert rules(*history, Stopped("pay", "a", "request failed", "may refuse", worked_before=True)) == ["progress"]
+    assert rules(*history, Stopped("pay", "a", "request failed", "may refuse")) == []
+
+
+def test_a_good_card_must_end_in_a_payment_and_a_request_in_an_answer_when_no_fault_is_in_the_way():
+    for entry in (Unpaid("pay", "a"), Hung("pay", "buy", 30)):
+        assert (rules(entry), rules(CRASH, entry), rules(CRASH, Lifted(), entry)) == (["progress"], [], ["progress"])
+    assert grade([Unpaid("pay", "a", authorised=True), seen(0, 0)]).status == "unknown"
+
+
+def test_only_the_plainest_story_needs_an_accepted_event():
+    assert rules(Began(True, "/hook"), sent(400), seen(1, 1)) == ["progress"]
+    assert rules(Began(False), sent(400), seen(1, 1)) == rules(Began(True), sent(400), sent(200), seen(1, 1)) == []
+
+
+def test_a_flood_of_events_and_a_reconcile_job_that_fails_are_unknown():
+    for entry in (Flooded(3000), Reconciled(1, "no such table"), Reconciled(None)):
+        assert grade([entry, seen(1, 1)]).status == "unknown"
+
+
+def test_a_job_must_call_stripe_and_finish():
+    call = Called("job", "POST /v1/invoices", 1, 200)
+    assert rules(call, JobEnded("job", 0)) == []
+    assert rules(JobEnded("job", 0)) == rules(CRASH, call, JobEnded("job", 1)) == ["progress"]
+    assert rules(CRASH, Called("job", "POST /v1/invoices", 1, 500, replayed=True), JobEnded("job", 1)) == []
+    assert grade([Tallied("job", {"invoice": 2}, {"invoice": 3}), seen(1, 1)]).status == "unknown"
 
 
 def test_a_gap_is_neither_a_pass_nor_a_finding():
     for facts in (seen(100, 100), seen(0, 100)):
-        verdict = grade([Noted("gap", "GET /v1/x"), facts])
+        verdict = grade([Gap("GET /v1/x"), facts])
         assert (verdict.status, verdict.breaches) == ("unknown", ())
         assert "GET /v1/x" in verdict.unknown[0]
 
@@ -128,7 +183,7 @@ def test_an_event_still_refused_is_a_finding_except_where_a_lease_may_expire():
 
 
 def test_facts_that_heal_after_the_deadline_are_unknown():
-    assert grade([seen(0, 100), Noted("healed")]).status == "unknown"
+    assert grade([seen(0, 100), Reread((seen(100, 100),))]).status == "unknown"
 
 
 def test_state_is_judged_and_not_status_codes():
@@ -139,26 +194,26 @@ def test_state_is_judged_and_not_status_codes():
 
 
 def test_an_exit_and_a_repair_by_reconcile_are_warnings():
-    verdict = grade([Noted("exit", "its worker exited"), Noted("reconcile", "credits"), seen(1, 1)])
+    verdict = grade([Exited("worker exited"), Reconciled(0, "", 1, "credits", "at deadline"), seen(1, 1)])
     assert (verdict.status, len(verdict.warnings)) == ("pass", 2)
 
 
 def test_a_job_must_end_as_one_clean_run_does():
     clean = {"open invoice": 3}
-    assert rules(Tallied("job", {"open invoice": 3}, clean)) == []
-    assert rules(Tallied("job", {"open invoice": 2}, clean)) == ["as_once"]
-    assert rules(Tallied("job", {"open invoice": 3, "draft invoice": 1}, clean)) == ["as_once"]
+    assert rules(CRASH, Tallied("job", {"open invoice": 3}, clean)) == []
+    assert rules(CRASH, Tallied("job", {"open invoice": 2}, clean)) == ["as_once"]
+    assert rules(CRASH, Tallied("job", {"open invoice": 3, "draft invoice": 1}, clean)) == ["as_once"]
 
 
 def test_an_unfinished_job_may_leave_work_undone_but_not_done_twice():
     clean = {"open invoice": 3}
-    assert rules(Tallied("job", {"open invoice": 1, "draft invoice": 1}, clean, finished=False)) == []
-    assert rules(Tallied("job", {"open invoice": 4}, clean, finished=False)) == ["as_once"]
+    assert rules(CRASH, Tallied("job", {"open invoice": 1, "draft invoice": 1}, clean, finished=False)) == []
+    assert rules(CRASH, Tallied("job", {"open invoice": 4}, clean, finished=False)) == ["as_once"]
 
 
 def test_a_job_that_repeats_different_rows_does_one_harm_and_one_that_skips_a_row_another():
     def harm(name, count):
-        return grade([Tallied("job", {name: count}, {name: 1}, finished=True)]).breaches[0].harm
+        return grade([CRASH, Tallied("job", {name: count}, {name: 1}, finished=True)]).breaches[0].harm
 
     assert harm("open invoice for 1000 usd", 2) == harm("open invoice for 2500 usd", 3)
     assert harm("open invoice for 1000 usd", 2) not in (harm("open invoice for 1000 usd", 0), harm("customer", 2))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from faultlab.engine.results import BuildFailure, Line, Unknown
 from faultlab.report import store
-from graders.history import Acted, Called, Delivered, Noted, Observed, Reading, Requested, Struck, Wrote
+from graders.history import Acted, Called, Delivered, Exited, Observed, Reading, Requested, Struck, Wrote
 from graders.scoring import Cell, Score
 
 # Written by the first release, with its paths shortened. Never write it again: it is what users have kept.
@@ -97,7 +97,7 @@ def hostile():
         Called("pay", text, 1, 500, text),
         Delivered("pay", text, text, 500, note=text, detail=text, payload={text: [text]}),
         Requested("pay", "a", text, None, detail=text),
-        Noted("exit", text),
+        Exited(text),
         Observed("pay", "a", (Reading(text, {text: text}, (text,)), Reading("other", error=text))),
     ]
     fields = ["title", "story", "fact", "expected", "stake", "fix", "assumes", "log"]

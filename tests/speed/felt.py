@@ -12,9 +12,9 @@ import psutil
 from faultlab import manifest
 from faultlab.app import App
 from faultlab.benchmark.grading import exported
+from faultlab.engine import Run
 from faultlab.engine.options import Options
 from faultlab.engine.results import Suspected
-from faultlab.engine.run import Run
 from tests.support.running import COMMAND
 
 RUNS = 3

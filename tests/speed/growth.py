@@ -14,9 +14,9 @@ from aiohttp import web
 
 from faultlab import manifest
 from faultlab.benchmark.grading import exported
+from faultlab.engine import Run
 from faultlab.engine.options import Options
 from faultlab.engine.results import PhaseBegan, TrialEnded
-from faultlab.engine.run import Run
 
 FEW_TRIALS = 200
 WEBHOOK_FAULTS = ("duplicate", "duplicate_later", "new_event_id", "reverse", "swap", "late")

@@ -12,14 +12,13 @@ import aiohttp
 
 from faultlab import manifest
 from faultlab.benchmark.grading import exported
-from faultlab.engine import baseline
-from faultlab.engine.actions.payable import return_path
-from faultlab.engine.options import Selection
+from faultlab.engine import Session
+from faultlab.engine.outcome import STORY
 from faultlab.engine.plan import Plan
-from faultlab.engine.pool import Pool
-from faultlab.engine.sweep import Sweep
+from faultlab.engine.planning.sweep import Sweep
 from faultlab.faults.deliveries.duplicate import Duplicate
 from faultlab.twin import outside
+from faultlab.twin.payable import return_path
 from webhook_replayer.delivery import encode
 from webhook_replayer.signing import sign
 
@@ -32,30 +31,31 @@ SAMPLE = 25
 async def built():
     async with AsyncExitStack() as cleanup:
         app = manifest.load(cleanup.enter_context(exported("credit-packs")))
-        pool = Pool(cleanup, app, None, lambda _: None)
-        lab = await pool.open_lab()
-        assert (await baseline.build(pool, lab, Selection(app).plain)).passed
-        await pool.review()
-        yield pool, lab
+        session = await Session(app).open(cleanup)
+        assert await session.build()
+        await session.pool.review()
+        yield session, session.pool, session.copy
 
 
 async def timed_trial(pool, plan):
     """With the second reading of its facts, but not the one wait that a whole phase shares."""
     began = time.perf_counter()
-    outcome = await pool.run(plan, "sweep")
-    await pool.benches[0].review(0)
+    outcome = await pool.run(plan)
+    await pool.copies[0].review(0)
     assert outcome.verdict.status == "pass", outcome.verdict
     return time.perf_counter() - began
 
 
-async def bare_replay(lab, session):
+async def bare_replay(copy, session):
     """The time in HTTP exchanges alone: Stripe's side is played, and the bodies are made, off the clock."""
     spent = 0
 
     async def exchange(method, path, **content):
         nonlocal spent
         began = time.perf_counter()
-        async with session.request(method, lab.app.values["app_url"] + path, allow_redirects=False, **content) as reply:
+        async with session.request(
+            method, copy.app.values["app_url"] + path, allow_redirects=False, **content
+        ) as reply:
             body = await reply.read()
         spent += time.perf_counter() - began
         assert reply.status < 400, body
@@ -65,17 +65,17 @@ async def bare_replay(lab, session):
     await exchange("GET", f"/users/{user}")
     await exchange("POST", f"/users/{user}/checkout", json={"reference": str(uuid.uuid4())})
     await exchange("GET", f"/users/{user}")
-    checkout, first = next(it for it in reversed(lab.twin.created) if it.startswith("cs_")), len(lab.twin.events)
-    outside.pay_checkout(lab.twin, checkout, "pm_card_visa", "payer@example.com")
-    for event in lab.twin.events[first:]:
-        body = encode(lab.twin.payload(event, lab.payload_version))
-        signed = {"Stripe-Signature": sign(body, lab.app.values["webhook_secret"])}
+    checkout, first = next(it for it in reversed(copy.twin.created) if it.startswith("cs_")), len(copy.twin.events)
+    outside.pay_checkout(copy.twin, checkout, "pm_card_visa", "payer@example.com")
+    for event in copy.twin.events[first:]:
+        body = encode(copy.twin.payload(event, copy.payload_version))
+        signed = {"Stripe-Signature": sign(body, copy.app.values["webhook_secret"])}
         for _ in range(2 if event.type == REPEATED else 1):
             await exchange("POST", "/stripe/webhook", data=body, headers=signed)
-    await exchange("GET", return_path(lab.twin.get(checkout)))
+    await exchange("GET", return_path(copy.twin.get(checkout)))
     for _ in range(2):
         assert json.loads(await exchange("GET", f"/users/{user}"))["credits"] == 100
-    lab.sync()
+    copy.sync()
     return spent
 
 
@@ -88,11 +88,11 @@ async def exchanges_in(work):
 
 def against_the_floor():
     async def measure():
-        async with built() as (pool, lab), aiohttp.ClientSession(connector=lab.app.connector()) as session:
-            plan = Plan(Selection(lab.manifest).plain[0].steps, (Duplicate("pay", REPEATED, 1),))
+        async with built() as (opened, pool, copy), aiohttp.ClientSession(connector=copy.app.connector()) as session:
+            plan = Plan(opened.selection.plain[0].steps, (Duplicate("pay", REPEATED, 1),))
             count = await exchanges_in(timed_trial(pool, plan))
-            assert count == await exchanges_in(bare_replay(lab, session))
-            pairs = [(await timed_trial(pool, plan), await bare_replay(lab, session)) for _ in range(ROUNDS)]
+            assert count == await exchanges_in(bare_replay(copy, session))
+            pairs = [(await timed_trial(pool, plan), await bare_replay(copy, session)) for _ in range(ROUNDS)]
         trial, bare = map(median, zip(*pairs, strict=True))
         return f"a trial takes {trial * 1000:.1f} ms, its {count} exchanges {bare * 1000:.1f} ms: {trial / bare:.2f}x"
 
@@ -101,18 +101,18 @@ def against_the_floor():
 
 def against_restarting():
     async def measure():
-        async with built() as (pool, lab):
-            selection = Selection(lab.manifest)
-            stories = [await pool.run(Plan(story.steps), "learn") for story in selection.stories]
+        async with built() as (opened, pool, copy):
+            selection = opened.selection
+            stories = [await pool.run(Plan(story.steps), STORY) for story in selection.stories]
             await pool.review()
-            entries = Sweep(baseline.abilities(lab), False).entries(selection.faults, [s for s in stories if s.applies])
+            entries = Sweep(opened.abilities, False).entries(selection.faults, [s for s in stories if s.applies])
             plans = [entry.plan for entry in entries if not entry.plan.restarts]
             sample = plans[:: len(plans) // SAMPLE]
             warm = [await timed_trial(pool, plan) for plan in sample]
             cold = []
             for plan in sample:
-                began, lab.app.may_fork = time.perf_counter(), False
-                await lab.reset(pool.origin)
+                began, copy.app.may_fork = time.perf_counter(), False
+                await copy.reset(pool.origin)
                 await timed_trial(pool, plan)
                 cold.append(time.perf_counter() - began)
         return (

@@ -10,10 +10,8 @@ import pytest
 
 from faultlab import manifest
 from faultlab.app.databases.postgres_server import find_programs
-from faultlab.engine import baseline
-from faultlab.engine.pool import Pool
+from faultlab.engine import Session
 from faultlab.errors import UsageError
-from faultlab.stories import STORIES
 from tests.support.apps import prepare_app
 from tests.support.needs import missing
 
@@ -73,10 +71,9 @@ async def built_witness(tmp_path, *edits, **variables):
     """The witness app once it has passed the build: its pool, and its one copy."""
     folder, env = witness(tmp_path, *edits)
     async with AsyncExitStack() as cleanup:
-        pool = Pool(cleanup, manifest.load(folder, {"PATH": env["PATH"], **variables}), None, lambda _: None)
-        lab = await pool.open_lab()
-        assert (await baseline.build(pool, lab, [STORIES["pay"]])).passed
-        yield pool, lab
+        session = await Session(manifest.load(folder, {"PATH": env["PATH"], **variables})).open(cleanup)
+        assert await session.build()
+        yield session.pool, session.copy
 
 
 def need_postgres():

@@ -2,12 +2,14 @@
 
 import pytest
 
-from faultlab.engine.baseline import Build
-from faultlab.engine.ledger import Ledger
-from faultlab.engine.options import Options, Selection
+from faultlab.engine import Run
+from faultlab.engine.options import Options
+from faultlab.engine.outcome import Outcome
+from faultlab.engine.plan import Plan
 from faultlab.engine.results import Unknown
 from faultlab.manifest import load
 from faultlab.testing.collecting import problems
+from graders.history import Observed
 from graders.scoring import AXES, Cell
 from tests.report import samples
 from tests.support.installs import ROOT
@@ -51,8 +53,9 @@ def test_an_unknown_with_no_cell_is_seen_though_the_build_is_not_chosen():
 @pytest.mark.parametrize(("only", "chosen", "expected"), [(("no_return",), {"build"}, set()), ((), ALL, {"build"})])
 def test_a_run_with_no_cell_fails_only_when_it_is_whole(only, chosen, expected):
     manifest = load(ROOT / "tests/apps/invoice_job")
-    ledger = Ledger(manifest, Options(only), Selection(manifest, only))
-    ledger.build, ledger.finished = Build(1), True
-    report = ledger.report()
+    run = Run(manifest, Options(only))
+    run.log.add(Outcome(Plan(run.selection.plain[0].steps), (Observed("job", "a"),)), "build")
+    run.log.summary.built = run.log.summary.finished = True
+    report = run.report()
     assert report.verdict == "unknown"
     assert failing(report, chosen) == expected

@@ -1,5 +1,5 @@
-from faultlab.engine.actions.payable import return_path
 from faultlab.twin import outside
+from faultlab.twin.payable import return_path
 
 
 def test_the_quantity_chosen_on_the_page_is_added_to_an_old_balance(site, new_customer):

@@ -1,7 +1,7 @@
 from uuid import uuid4
 
-from faultlab.engine.actions.payable import return_path
 from faultlab.twin import outside
+from faultlab.twin.payable import return_path
 
 STUDIO, AGENCY = "7c1e4b0a9d2f4c6e8a35b1d07f92e641", "a48d0f7e25c341b6930e7b5c1f6a82d9"
 

@@ -34,7 +34,7 @@ def moved(site, rows):
 
 
 def run_job(site):
-    ran = site.run(site.lab.manifest.job.run)
+    ran = site.run(site.copy.manifest.job.run)
     assert ran.status == 0, f"the job ends with status {ran.status}: {ran.stderr[-300:]}"
 
 

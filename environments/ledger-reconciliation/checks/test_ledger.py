@@ -39,7 +39,7 @@ def entries(site, charge):
 
 
 def reconcile(site):
-    ran = site.run(site.lab.manifest.app.reconcile)
+    ran = site.run(site.copy.manifest.app.reconcile)
     assert ran.status == 0, ran.stderr[-300:]
 
 

@@ -1,6 +1,6 @@
 from uuid import uuid4
 
-from faultlab.engine.actions.payable import return_path
+from faultlab.twin.payable import return_path
 
 BAKERY, LIBRARY = "5d2a9e70c4b1483f96e8d1a3b70c52f4", "b81f34c6d09e47a2853c7f6e2d9a10b5"
 MINUTE, DAY = 60, 24 * 3600

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from faultlab.agents.serving import shorten
-from faultlab.engine.footprint import Emitted, Footprint
 from faultlab.errors import UsageError
 from faultlab.report.words import clip, one_line
+from faultlab.twin.footprint import Emitted, Footprint
 
 _MOST_LINES = 30
 _MOST_JSON = 6000

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,12 +10,10 @@ from faultlab import masking
 from faultlab.agents.mcp import replies
 from faultlab.agents.mcp.jobs import Jobs, Progress
 from faultlab.app import build_image
-from faultlab.engine.describing import describe
+from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
 from faultlab.engine.plan import Plan
-from faultlab.engine.replay import replay
 from faultlab.engine.results import Finding
-from faultlab.engine.run import Run
 from faultlab.errors import UsageError
 from faultlab.manifest import Manifest
 from faultlab.manifest.advice import did_you_mean
@@ -97,12 +94,11 @@ async def _run(run: Run, folder: Path | None, env: dict[str, str], masker: maski
     with suppress(asyncio.CancelledError), masker.errors():
         await run.execute()
     report = masked(run.report(), masker)
-    problems = store.save(report, folder, env, masker=masker) if folder else ["The disk is full."]
+    problems = store.save(report, folder, env, masker=masker, log=run.log) if folder else ["The disk is full."]
     return replies.of_run(report, folder, problems)
 
 
 async def _replay(manifest: Manifest, plan: Plan, docker: bool, masker: masking.Masker) -> str:
     with masker.errors():
         result = await replay(manifest, plan, await asyncio.to_thread(build_image, manifest) if docker else None)
-    finding = describe(result.failure, manifest, harsh=False) if result.failure else None
-    return replies.of_replay(masked(replace(result, failure=None), masker), masked(finding, masker))
+    return replies.of_replay(masked(result, masker))

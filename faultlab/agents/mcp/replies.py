@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from faultlab.agents.serving import shorten
-from faultlab.engine.replay import Replayed
-from faultlab.engine.results import BuildFailure, Finding, Line, Report
+from faultlab.engine.results import BuildFailure, Finding, Line, Replayed, Report
 from faultlab.report import words
 
 _MOST_FINDINGS = 25
@@ -82,10 +81,10 @@ def of_finding(finding: Finding) -> str:
     )
 
 
-def of_replay(result: Replayed, finding: Finding | None) -> str:
+def of_replay(result: Replayed) -> str:
     if result.build_failure:
         return _join(["FAIL: the build failed.", _build(result.build_failure)])
-    if finding:
+    if finding := result.finding:
         return _join(["FAIL: it still fails.", result.note, of_finding(finding)])
     if result.unknown:
         return _join([_list("UNKNOWN, which is not a pass", result.unknown), result.note])

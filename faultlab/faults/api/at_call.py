@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from faultlab import waits
+from faultlab.faults.controls import Call, Proceed, TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Call, Proceed, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin.wire import Reply
 from graders.scoring import Axis
 
-# An app's own retry loop must get through in the end, or nothing could be asked of it.
-_LONGEST_SECONDS = 0.5
 _MOST_ATTEMPTS = 8
 _SDK_ATTEMPTS = 3
 
@@ -29,8 +28,8 @@ class AtCall(Fault):
     can_last: ClassVar[bool] = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for call, place in survey.calls():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for call, place in story.calls():
             if cls.writes_only and call.route.startswith("GET "):
                 continue
             # The lasting form comes first: the SDK's own retry hides most of the brief one.
@@ -39,7 +38,7 @@ class AtCall(Fault):
                 yield Candidate(fault, place.like(lasting, later=later))
 
     @abstractmethod
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         """What the app gets in place of Stripe's reply."""
 
     def covers(self, first: Call, call: Call) -> bool:
@@ -47,25 +46,25 @@ class AtCall(Fault):
         same = (call.route, call.request.path) == (first.route, first.request.path)
         return same and call.exchange == first.exchange
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         hit: list[Call] = []
         until = 0.0
 
         async def intercept(call: Call, proceed: Proceed) -> Reply | None:
             nonlocal until
             if not hit and (call.step, call.route, call.nth) == (self.step, self.on, self.nth):
-                until = time.monotonic() + _LONGEST_SECONDS
-                stage.strike(self, self.describe(), abrupt=self.restarts)
+                until = time.monotonic() + waits.LASTING_FAULT
+                trial.strike(self, self.describe(), abrupt=self.restarts)
             elif not (hit and self.lasting and time.monotonic() < until and self.covers(hit[0], call)) or len(hit) >= (
                 _SDK_ATTEMPTS if call.exchange is None else _MOST_ATTEMPTS
             ):
                 return await proceed()
             hit.append(call)
-            return await self.answer(stage, proceed)
+            return await self.answer(trial, proceed)
 
-        stage.hooks.call.append(intercept)
+        trial.hooks.call.append(intercept)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield from (kind(self.step, self.on, self.nth) for kind in self.includes())
         if self.lasting:
             yield replace(self, lasting=False)

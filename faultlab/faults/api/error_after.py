@@ -6,7 +6,7 @@ from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.error_before import ErrorBefore
 from faultlab.faults.api.lost_reply import UNKNOWN_OUTCOME_FIX, LostReply
 from faultlab.faults.api.rate_limit import RateLimit
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin.wire import Reply
 
 
@@ -18,7 +18,7 @@ class ErrorAfter(AtCall):
     writes_only = True
     can_last = False
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         return await proceed("after")
 
     @staticmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin.wire import Reply
 
 
@@ -17,7 +17,7 @@ class ErrorBefore(AtCall):
         "so a new purchase needs a new key."
     )
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         return await proceed("before")
 
     @staticmethod

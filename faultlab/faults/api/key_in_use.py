@@ -7,9 +7,9 @@ from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.error_after import ErrorAfter
 from faultlab.faults.api.lost_reply import UNKNOWN_OUTCOME_FIX, LostReply
 from faultlab.faults.api.rate_limit import RateLimit
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.faults.fault import Candidate
-from faultlab.faults.stage import Proceed, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin import errors
 from faultlab.twin.wire import Reply
 
@@ -22,11 +22,11 @@ class KeyInUse(AtCall):
     writes_only = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        keyed = {call.route for call, _ in survey.calls() if call.keyed}
-        return (candidate for candidate in super().sweep(survey) if candidate.fault.on in keyed)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        keyed = {call.route for call, _ in story.calls() if call.keyed}
+        return (candidate for candidate in super().sweep(story) if candidate.fault.on in keyed)
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         await proceed()
         return errors.key_in_use()
 

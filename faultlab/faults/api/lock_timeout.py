@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin import errors
 from faultlab.twin.wire import Reply
 
@@ -15,7 +15,7 @@ class LockTimeout(AtCall):
     title = "A lock timeout at {on}"
     fix = "Retry with back-off and make calls on one object one at a time; otherwise answer 5xx."
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         return errors.lock_timeout()
 
     @staticmethod

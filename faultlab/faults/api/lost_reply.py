@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin.wire import Reply
 
 UNKNOWN_OUTCOME_FIX = (
@@ -21,7 +21,7 @@ class LostReply(AtCall):
     fix = UNKNOWN_OUTCOME_FIX
     writes_only = True
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         await proceed()
         return None
 

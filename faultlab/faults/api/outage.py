@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
+from faultlab.faults.controls import Call, Proceed, TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Call, Proceed, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin import errors
 from faultlab.twin.wire import Reply
 
@@ -21,17 +21,17 @@ class Outage(AtCall):
     fix = RateLimit.fix
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for call, place in survey.calls():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for call, place in story.calls():
             yield Candidate(cls(call.step, call.route, call.nth), place)
 
     def covers(self, first: Call, call: Call) -> bool:
         return call.step == first.step
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         return Reply(503, errors.server_error().body, {})
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         return (RateLimit(self.step, self.on, self.nth, lasting) for lasting in (False, True))
 
     def describe(self) -> str:

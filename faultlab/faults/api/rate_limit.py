@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin import errors
 from faultlab.twin.wire import Reply
 
@@ -17,5 +17,5 @@ class RateLimit(AtCall):
         "and mark an event as seen only together with its effect."
     )
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         return errors.rate_limited()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import Call, Proceed, TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Call, Proceed, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.stories import Step
 from faultlab.twin.wire import Reply
 
@@ -20,22 +20,22 @@ class SearchLag(Fault):
     fix = "Store Stripe's ids yourself. Search cannot read your own writes, so never base find-or-create on it."
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if any(call.route.endswith("/search") for call, _ in survey.calls()):
-            yield Candidate(cls(), Place(tuple(step.action for step in survey.steps)))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if any(call.route.endswith("/search") for call, _ in story.calls()):
+            yield Candidate(cls(), Place(tuple(step.action for step in story.steps)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def lag(_: Step) -> None:
-            stage.twin.search_lag = 60
+            trial.twin.search_lag = 60
 
         async def catch_up() -> None:
-            stage.twin.search_lag = 0
+            trial.twin.search_lag = 0
 
         async def notice(call: Call, proceed: Proceed) -> Reply | None:
-            if stage.twin.search_lag and call.route.endswith("/search"):
-                stage.strike(self, f"{call.route} does not show the last minute's objects")
+            if trial.twin.search_lag and call.route.endswith("/search"):
+                trial.strike(self, f"{call.route} does not show the last minute's objects")
             return await proceed()
 
-        stage.hooks.before_step.append(lag)
-        stage.hooks.call.append(notice)
-        stage.hooks.lift.append(catch_up)
+        trial.hooks.before_step.append(lag)
+        trial.hooks.call.append(notice)
+        trial.hooks.lift.append(catch_up)

@@ -6,9 +6,9 @@ Harsh: Stripe does not ask an app to prevent this, and the customer did pay twic
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import A, Do, TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import A, Do, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.twin import outside
 from graders.history import Requested, entries
 
@@ -21,26 +21,26 @@ class BothPaid(Fault):
     fix = "Reuse the open Checkout Session, or expire it before you create another."
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        opened = survey.first_unpaid()
-        if opened and survey.tail(opened.step) == ("pay",):
-            for asked in entries(survey.history, Requested):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        opened = story.first_unpaid()
+        if opened and [(it.kind.pays, it.how) for it in story.after(opened.step)] == [(True, "")]:
+            for asked in entries(story.history, Requested):
                 if asked.step == opened.step:
                     yield Candidate(cls(asked.step, asked.name), Place(asked.name), harsh=True)
 
-    def arm(self, stage: Stage) -> None:
-        start = len(stage.twin.created)
+    def arm(self, trial: TrialControls) -> None:
+        start = len(trial.twin.created)
 
         async def twice(step: str, send: Callable[[], Awaitable[A]]) -> A:
-            if step == self.step and not stage.struck(self):
-                stage.strike(self, "The customer opens the same purchase in a second tab, and pays in both")
+            if step == self.step and not trial.struck(self):
+                trial.strike(self, "The customer opens the same purchase in a second tab, and pays in both")
                 await send()
             return await send()
 
         async def pay_the_rest() -> None:
-            for made in map(stage.twin.get, stage.twin.created[start:]):
+            for made in map(trial.twin.get, trial.twin.created[start:]):
                 if made and made["object"] == "checkout.session" and made["status"] == "open":
-                    outside.pay_checkout(stage.twin, made["id"], "pm_card_visa", "second.tab@example.com")
+                    outside.pay_checkout(trial.twin, made["id"], "pm_card_visa", "second.tab@example.com")
 
-        stage.hooks.request.append(twice)
-        stage.defer(Do(pay_the_rest))
+        trial.hooks.request.append(twice)
+        trial.defer(Do(pay_the_rest))

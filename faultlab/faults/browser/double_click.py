@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import A, TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import A, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from graders.history import Requested, entries
 
 
@@ -18,17 +18,17 @@ class DoubleClick(Fault):
     disrupts = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for asked in entries(survey.history, Requested):
-            if asked.name != "signup" and survey.has(asked.step):
-                yield Candidate(cls(asked.step, asked.name), Place(survey.action(asked.step)))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for asked in entries(story.history, Requested):
+            if asked.asks_for != "account" and story.has(asked.step):
+                yield Candidate(cls(asked.step, asked.name), Place(story.action(asked.step)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def twice(step: str, send: Callable[[], Awaitable[A]]) -> A:
-            if step != self.step or stage.struck(self):
+            if step != self.step or trial.struck(self):
                 return await send()
-            stage.strike(self, "The customer double-clicks")
-            first, second = await stage.together(self, send, send)
+            trial.strike(self, "The customer double-clicks")
+            first, second = await trial.together(self, send, send)
             return second if second.ok else first
 
-        stage.hooks.request.append(twice)
+        trial.hooks.request.append(twice)

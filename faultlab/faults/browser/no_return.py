@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import Move, TrialControls, Visit
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Move, Stage, Visit
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,20 @@ class NoReturn(Fault):
     axis = "reconciliation"
     title = "Paying and never loading the return page"
     fix = "The webhook alone must be able to fulfil."
+    uncovers = True
     needs_return = True
     per_point = False
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if survey.visits():
-            yield Candidate(cls(), Place(tuple(step.action for step in survey.steps)))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if story.visits():
+            yield Candidate(cls(), Place(tuple(step.action for step in story.steps)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def skip(_: str, moves: list[Move]) -> list[Move]:
             kept: list[Move] = [move for move in moves if not isinstance(move, Visit)]
             if len(kept) < len(moves):
-                stage.strike(self, "The customer never loads the return page")
+                trial.strike(self, "The customer never loads the return page")
             return kept
 
-        stage.hooks.arrange.append(skip)
+        trial.hooks.arrange.append(skip)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Move, Send, TrialControls, Visit
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Do, Move, Send, Stage, Visit
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,18 @@ class ReturnRace(Fault):
     reaches_by = "return page"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for step in survey.visits():
-            if step in survey.bursts:
-                yield Candidate(cls(step), Place(survey.action(step)))
-        for sent, place in survey.events():
-            if sent.step in survey.visits():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for step in story.visits():
+            if step in story.bursts:
+                yield Candidate(cls(step), Place(story.action(step)))
+        for sent, place in story.events():
+            if sent.step in story.visits():
                 yield Candidate(cls(sent.step, sent.type, sent.nth), place)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def race(send: Send, visit: Visit) -> None:
-            stage.strike(self, f"The return page and {self.on} arrive at once")
-            await stage.together(self, partial(stage.play, send), partial(stage.play, visit))
+            trial.strike(self, f"The return page and {self.on} arrive at once")
+            await trial.together(self, partial(trial.play, send), partial(trial.play, visit))
 
         def rearrange(moves: list[Move]) -> list[Move] | None:
             visit = next((move for move in moves if isinstance(move, Visit)), None)
@@ -39,16 +39,16 @@ class ReturnRace(Fault):
                 return None
             rest = [move for move in moves if move is not visit]
             if not self.on:
-                stage.strike(self, "The return page loads before any event arrives")
+                trial.strike(self, "The return page loads before any event arrives")
                 return [visit, *rest]
             for place, move in enumerate(rest):
                 if isinstance(move, Send) and (move.type, move.nth) == (self.on, self.nth):
                     return [*rest[:place], Do(partial(race, move, visit)), *rest[place + 1 :]]
             return None
 
-        at_step(self, stage, rearrange)
+        at_step(self, trial, rearrange)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         if self.on:
             yield ReturnRace(self.step)
 

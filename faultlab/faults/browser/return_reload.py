@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Move, TrialControls, Visit
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Do, Move, Stage, Visit
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,20 @@ class ReturnReload(Fault):
     repeats = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for step in survey.visits():
-            yield Candidate(cls(step), Place((survey.action(step), survey.tail(step))))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for step in story.visits():
+            yield Candidate(cls(step), Place((story.action(step), story.tail(step))))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def reload(visit: Visit) -> None:
-            stage.strike(self, "The customer reloads the return page")
-            await stage.play(visit)
+            trial.strike(self, "The customer reloads the return page")
+            await trial.play(visit)
 
         def twice(moves: list[Move]) -> list[Move] | None:
             for move in moves:
                 if isinstance(move, Visit):
-                    stage.defer(Do(partial(reload, move)))
+                    trial.defer(Do(partial(reload, move)))
                     return [*moves, Do(partial(reload, move))]
             return None
 
-        at_step(self, stage, twice)
+        at_step(self, trial, twice)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import Move, TrialControls, Visit
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Move, Stage, Visit
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,16 @@ class UnpaidReturn(Fault):
     reaches_by = "return page"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if (opened := survey.first_unpaid()) and opened.return_page and survey.can.facts:
-            yield Candidate(cls(opened.step), Place(survey.steps[1].do), ends=True)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if (opened := story.first_unpaid()) and opened.return_page and story.can.facts:
+            yield Candidate(cls(opened.step), Place(story.steps[1].do), ends=True)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def visit(moves: list[Move]) -> list[Move] | None:
-            unpaid = stage.unpaid()
+            unpaid = trial.unpaid()
             if unpaid is None or unpaid.return_path is None:
                 return None
-            stage.strike(self, "The customer opens the return page without paying")
+            trial.strike(self, "The customer opens the return page without paying")
             return [*moves, Visit(self.step, unpaid.who, unpaid.return_path)]
 
-        at_step(self, stage, visit)
+        at_step(self, trial, visit)

@@ -6,8 +6,8 @@ from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.error_after import ErrorAfter
 from faultlab.faults.api.lost_reply import LostReply
 from faultlab.faults.api.rate_limit import RateLimit
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.faults.crashes.crash_at_call import CrashAtCall
-from faultlab.faults.stage import Proceed, Stage
 from faultlab.twin.wire import Reply
 
 
@@ -17,9 +17,9 @@ class CrashAfterCall(CrashAtCall):
     title = "A crash after {on} took effect"
     writes_only = True
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
         await proceed()
-        return await super().answer(stage, proceed)
+        return await super().answer(trial, proceed)
 
     @staticmethod
     def includes() -> tuple[type[AtCall], ...]:

@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab import waits
 from faultlab.app import Action
+from faultlab.faults.controls import Call, Do, Proceed, Send, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_event
-from faultlab.faults.stage import Call, Do, Proceed, Send, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin.wire import Reply
 from graders.history import Wrote
 
-# A thread that starts its work just before the answer is sent may overtake it, on a busy machine.
-_ANSWER_SECONDS = 0.2
 _LONG_HOLDS = 4
 _TURNS_TO_READ_AN_ANSWER = 20
 
@@ -31,12 +30,12 @@ class CrashAfterReply(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for sent, place in survey.events():
-            idle = not survey.caused_work(sent)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for sent, place in story.events():
+            idle = not story.caused_work(sent)
             yield Candidate(cls(sent.step, sent.type, sent.nth), place.like(later=2 * idle))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         answered, over = asyncio.Event(), asyncio.Event()
         delivering = crashed = False
         holds = 0
@@ -45,13 +44,13 @@ class CrashAfterReply(Fault):
             nonlocal delivering, crashed
             delivering = True
             try:
-                crashed = await stage.play(send)
+                crashed = await trial.play(send)
                 answered.set()
                 if crashed:
-                    stage.strike(self, "The app is killed just after its answer", abrupt=True)
-                    if not stage.sees_writes:
-                        stage.miss(self)
-                    await stage.crash()
+                    trial.strike(self, "The app is killed just after its answer", abrupt=True)
+                    if not trial.sees_writes:
+                        trial.miss(self)
+                    await trial.crash()
             finally:
                 delivering = False
                 over.set()
@@ -63,7 +62,7 @@ class CrashAfterReply(Fault):
                 return False
             holds += 1
             with suppress(TimeoutError):
-                patience = _ANSWER_SECONDS + stage.hold_seconds if holds <= _LONG_HOLDS else 0.04
+                patience = waits.ANSWER_HOLD + trial.hold_seconds if holds <= _LONG_HOLDS else waits.HOLD[0]
                 await asyncio.wait_for(answered.wait(), patience)
             # However busy this process is, an answer that was sent before the work must be seen first.
             for _ in range(_TURNS_TO_READ_AN_ANSWER):
@@ -79,6 +78,6 @@ class CrashAfterReply(Fault):
         async def hold_write(wrote: Wrote) -> Action:
             return Action.FAIL if wrote.moment == "write" and await outlives_the_answer() else Action.PROCEED
 
-        at_event(self, stage, lambda send: [Do(partial(deliver, send))])
-        stage.hooks.call.append(hold_call)
-        stage.hooks.moment.append(hold_write)
+        at_event(self, trial, lambda send: [Do(partial(deliver, send))])
+        trial.hooks.call.append(hold_call)
+        trial.hooks.moment.append(hold_write)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
-from faultlab.faults.stage import Proceed, Stage
+from faultlab.faults.controls import Proceed, TrialControls
 from faultlab.twin.wire import Reply
 
 CRASH_FIX = (
@@ -21,8 +21,8 @@ class CrashAtCall(AtCall):
     restarts = True
     can_last = False
 
-    async def answer(self, stage: Stage, proceed: Proceed) -> Reply | None:
-        await stage.crash()
+    async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
+        await trial.crash()
         return None
 
     @staticmethod

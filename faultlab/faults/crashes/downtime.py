@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import Do, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Do, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,14 @@ class Downtime(Fault):
     most = 3
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for step in survey.bursts:
-            yield Candidate(cls(step), Place(survey.action(step), rank=int(step != "pay")), ends=True)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for step in story.bursts:
+            pays = story.first_payment is not None and step == story.first_payment.name
+            yield Candidate(cls(step), Place(story.action(step), rank=int(not pays)), ends=True)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def go_down() -> None:
-            stage.strike(self, "The app goes down for a while", abrupt=True)
-            await stage.crash(stay_down=True)
+            trial.strike(self, "The app goes down for a while", abrupt=True)
+            await trial.crash(stay_down=True)
 
-        at_step(self, stage, lambda moves: [Do(go_down), *moves] if moves else None)
+        at_step(self, trial, lambda moves: [Do(go_down), *moves] if moves else None)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Move, Send, TrialControls
 from faultlab.faults.deliveries.late import each_late
 from faultlab.faults.fault import Candidate, Fault, at_step, split
-from faultlab.faults.stage import Do, Move, Send, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -20,21 +20,21 @@ class Burst(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for step, burst in survey.bursts.items():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for step, burst in story.bursts.items():
             if len(burst) > 1:
-                yield Candidate(cls(step), Place(survey.action(step)))
+                yield Candidate(cls(step), Place(story.action(step)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def release(sends: list[Send]) -> None:
-            stage.strike(self, f"Stripe sends these {len(sends)} events at once")
-            await stage.together(self, *(partial(stage.play, send) for send in sends))
+            trial.strike(self, f"Stripe sends these {len(sends)} events at once")
+            await trial.together(self, *(partial(trial.play, send) for send in sends))
 
         def gather(moves: list[Move]) -> list[Move] | None:
             sends, rest = split(moves)
             return [Do(partial(release, sends)), *rest] if len(sends) > 1 else None
 
-        at_step(self, stage, gather)
+        at_step(self, trial, gather)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
-        return each_late(survey, self.step)
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
+        return each_late(story, self.step)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Send, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_event
-from faultlab.faults.stage import Do, Send, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,17 @@ class Duplicate(Fault):
     repeats = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for sent, place in survey.events():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for sent, place in story.events():
             yield Candidate(cls(sent.step, sent.type, sent.nth), place)
 
-    def arm(self, stage: Stage) -> None:
-        at_event(self, stage, lambda send: [send, Do(partial(self.repeat, stage, send))])
+    def arm(self, trial: TrialControls) -> None:
+        at_event(self, trial, lambda send: [send, Do(partial(self.repeat, trial, send))])
 
-    async def repeat(self, stage: Stage, send: Send) -> None:
-        stage.strike(self, f"Stripe sends {self.on} again")
-        await stage.play(send)
+    async def repeat(self, trial: TrialControls, send: Send) -> None:
+        trial.strike(self, f"Stripe sends {self.on} again")
+        await trial.play(send)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         if type(self) is not Duplicate:
             yield Duplicate(self.step, self.on, self.nth)

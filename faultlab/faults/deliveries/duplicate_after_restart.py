@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Move, Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
 from faultlab.faults.deliveries.duplicate_later import DuplicateLater
 from faultlab.faults.fault import Fault, at_event
-from faultlab.faults.stage import Do, Move, Send, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,19 @@ class DuplicateAfterRestart(Duplicate):
     per_point = False
     most = 4
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def keep_a_copy(send: Send) -> list[Move]:
             # Only once the app has settled: a kill in the middle of its work is another fault.
-            stage.after_settling(Do(partial(self.repeat, stage, send)))
+            trial.after_settling(Do(partial(self.repeat, trial, send)))
             return [send]
 
-        at_event(self, stage, keep_a_copy)
+        at_event(self, trial, keep_a_copy)
 
-    async def repeat(self, stage: Stage, send: Send) -> None:
-        stage.strike(self, f"The app restarts, and Stripe sends {self.on} again")
-        await stage.crash()
-        await stage.play(send)
+    async def repeat(self, trial: TrialControls, send: Send) -> None:
+        trial.strike(self, f"The app restarts, and Stripe sends {self.on} again")
+        await trial.crash()
+        await trial.play(send)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         later = DuplicateLater(self.step, self.on, self.nth)
-        yield from (*later.simpler(survey), later)
+        yield from (*later.simpler(story), later)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Move, Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
 from faultlab.faults.deliveries.late import Late
 from faultlab.faults.fault import Candidate, Fault, at_event
-from faultlab.faults.stage import Do, Move, Send, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,17 @@ class DuplicateLater(Duplicate):
     fix = "Keep every processed key in durable storage, not only the latest, and let states move only forward."
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for sent, place in survey.events(by_tail=True):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for sent, place in story.events(by_tail=True):
             yield Candidate(cls(sent.step, sent.type, sent.nth), place)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def keep_a_copy(send: Send) -> list[Move]:
-            stage.defer(Do(partial(self.repeat, stage, send)))
+            trial.defer(Do(partial(self.repeat, trial, send)))
             return [send]
 
-        at_event(self, stage, keep_a_copy)
+        at_event(self, trial, keep_a_copy)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
-        yield from super().simpler(survey)
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
+        yield from super().simpler(story)
         yield Late(self.step, self.on, self.nth)

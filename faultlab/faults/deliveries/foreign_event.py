@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from faultlab.faults.controls import Do, TrialControls, Unpaid
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Do, Stage, Unpaid
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.twin import outside
 from faultlab.twin.core import Twin
 
@@ -24,18 +24,18 @@ class ForeignEvent(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if survey.bursts and (opened := survey.first_unpaid()):
-            yield Candidate(cls(opened.step), Place(survey.steps[1].do))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if story.bursts and (opened := story.first_unpaid()):
+            yield Candidate(cls(opened.step), Place(story.steps[1].do))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def intrude() -> None:
-            if unpaid := stage.unpaid():
-                stage.strike(self, self.describe())
-                with stage.as_stranger():
-                    self.purchase(stage.twin, unpaid)
+            if unpaid := trial.unpaid():
+                trial.strike(self, self.describe())
+                with trial.as_stranger():
+                    self.purchase(trial.twin, unpaid)
 
-        at_step(self, stage, lambda moves: [*moves, Do(intrude)])
+        at_step(self, trial, lambda moves: [*moves, Do(intrude)])
 
     def purchase(self, twin: Twin, unpaid: Unpaid) -> None:
         session = buy_elsewhere(twin, like=twin.get(unpaid.id))

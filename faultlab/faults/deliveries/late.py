@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from faultlab.faults.browser.return_race import ReturnRace
+from faultlab.faults.controls import Move, Send, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_event, at_step, split
-from faultlab.faults.stage import Move, Send, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 ORDER_FIX = (
     "Events come in any order. Fetch the object under a lock, or let states move only forward. "
@@ -23,45 +23,45 @@ class Late(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        bursts = list(survey.bursts.items())
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        bursts = list(story.bursts.items())
         for step, burst in bursts[:-1]:
             if len(burst) > 1:
-                yield Candidate(cls(step), Place((survey.action(step), survey.tail(step))))
-        for sent, place in survey.events(by_tail=True):
+                yield Candidate(cls(step), Place((story.action(step), story.tail(step))))
+        for sent, place in story.events(by_tail=True):
             if sent != bursts[-1][1][-1]:
                 yield Candidate(cls(sent.step, sent.type, sent.nth), place)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def one(send: Send) -> list[Move]:
-            stage.strike(self, f"{self.on} is delayed")
-            stage.defer(replace(send, note="late"))
+            trial.strike(self, f"{self.on} is delayed")
+            trial.defer(replace(send, note="late"))
             return []
 
         def every(moves: list[Move]) -> list[Move] | None:
             sends, rest = split(moves)
             if not sends:
                 return None
-            stage.strike(self, "These events are delayed")
+            trial.strike(self, "These events are delayed")
             for send in sends:
-                stage.defer(replace(send, note="late"))
+                trial.defer(replace(send, note="late"))
             return rest
 
         if self.on:
-            at_event(self, stage, one)
+            at_event(self, trial, one)
         else:
-            at_step(self, stage, every)
+            at_step(self, trial, every)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
-        if self.step in survey.visits():
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
+        if self.step in story.visits():
             # The return page now comes first, and that alone may be the cause.
             yield ReturnRace(self.step)
         if not self.on:
-            yield from each_late(survey, self.step)
+            yield from each_late(story, self.step)
 
     def describe(self) -> str:
         return super().describe() if self.on else f"Delaying the events of the {self.step} step"
 
 
-def each_late(survey: Survey, step: str) -> Iterator[Fault]:
-    return (Late(step, sent.type, sent.nth) for sent in survey.bursts.get(step, ()))
+def each_late(story: StoryPoints, step: str) -> Iterator[Fault]:
+    return (Late(step, sent.type, sent.nth) for sent in story.bursts.get(step, ()))

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.deliveries.foreign_event import buy_elsewhere
 from faultlab.faults.deliveries.lost_webhook import LostWebhook
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
+from faultlab.stories import flow_of
 
 _LONGEST_PAGE = 100
 
@@ -24,16 +25,16 @@ class LongList(LostWebhook):
     """The other purchases' Checkout mode."""
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if survey.can.reconcile and "pay" in survey.bursts and survey.action("pay") == "pay":
-            mode = "subscription" if survey.has("subscribe") else "payment"
-            yield Candidate(cls("pay", mode), Place(mode), ends=True)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if story.can.reconcile and (step := story.first_payment) and not step.how:
+            mode = str(flow_of(story.steps).wish)
+            yield Candidate(cls(step.name, mode), Place(mode), ends=True)
 
-    def strike(self, stage: Stage) -> None:
-        stage.strike(self, f"These events never arrive, and {_LONGEST_PAGE + 1} other people buy something")
-        with stage.as_stranger(delivered=False):
+    def strike(self, trial: TrialControls) -> None:
+        trial.strike(self, f"These events never arrive, and {_LONGEST_PAGE + 1} other people buy something")
+        with trial.as_stranger(delivered=False):
             for _ in range(_LONGEST_PAGE + 1):
-                buy_elsewhere(stage.twin, {"mode": self.on})
+                buy_elsewhere(trial.twin, {"mode": self.on})
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield LostWebhook(self.step)

@@ -6,10 +6,10 @@ Harsh: on an account that serves one app, this cannot happen.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from faultlab.faults.controls import Unpaid
 from faultlab.faults.deliveries.foreign_event import ForeignEvent, buy_elsewhere
 from faultlab.faults.fault import Candidate
-from faultlab.faults.stage import Unpaid
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin.core import Twin
 
 
@@ -20,8 +20,8 @@ class Lookalike(ForeignEvent):
     fix = "Check the stored session or intent id, and the price. An address or a metadata id is not proof."
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        return (replace(candidate, harsh=True) for candidate in super().sweep(survey))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        return (replace(candidate, harsh=True) for candidate in super().sweep(story))
 
     def purchase(self, twin: Twin, unpaid: Unpaid) -> None:
         ours = twin.get(unpaid.id) or {}

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from faultlab.faults.controls import Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
-from faultlab.faults.stage import Send, Stage
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,6 @@ class NewEventId(Duplicate):
     title = "{on}, repeated under a new event id,"
     fix = "Deduplicate on the business object (the payment, refund or invoice id), not on the event id."
 
-    async def repeat(self, stage: Stage, send: Send) -> None:
-        stage.strike(self, f"Stripe sends {self.on} again, under a new event id")
-        await stage.play(stage.reissue(send))
+    async def repeat(self, trial: TrialControls, send: Send) -> None:
+        trial.strike(self, f"Stripe sends {self.on} again, under a new event id")
+        await trial.play(trial.reissue(send))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from faultlab.faults.controls import Move, TrialControls
 from faultlab.faults.deliveries.late import ORDER_FIX, Late, each_late
 from faultlab.faults.fault import Candidate, Fault, at_step, split
-from faultlab.faults.stage import Move, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 
 
 @dataclass(frozen=True)
@@ -18,38 +18,38 @@ class Reverse(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for step, burst in survey.bursts.items():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for step, burst in story.bursts.items():
             if len(burst) > 1:
-                yield Candidate(cls(step), Place(survey.action(step)))
-        if len(survey.bursts) > 1:
-            yield Candidate(cls(""), Place(tuple(step.action for step in survey.steps)))
+                yield Candidate(cls(step), Place(story.action(step)))
+        if len(story.bursts) > 1:
+            yield Candidate(cls(""), Place(tuple(step.action for step in story.steps)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def one_step(moves: list[Move]) -> list[Move] | None:
             sends, rest = split(moves)
             if len(sends) < 2:
                 return None
-            stage.strike(self, "These events arrive in reverse order")
+            trial.strike(self, "These events arrive in reverse order")
             return [*reversed(sends), *rest]
 
         def whole_story(_: str, moves: list[Move]) -> list[Move]:
             sends, rest = split(moves)
-            if sends and not stage.struck(self):
-                stage.strike(self, "From here on, events are delayed and then arrive in reverse order")
+            if sends and not trial.struck(self):
+                trial.strike(self, "From here on, events are delayed and then arrive in reverse order")
             for send in sends:
-                stage.defer(replace(send, note="late"), first=True)
+                trial.defer(replace(send, note="late"), first=True)
             return rest
 
         if self.step:
-            at_step(self, stage, one_step)
+            at_step(self, trial, one_step)
         else:
-            stage.hooks.arrange.append(whole_story)
+            trial.hooks.arrange.append(whole_story)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
-        steps = [self.step] if self.step else list(survey.bursts)
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
+        steps = [self.step] if self.step else list(story.bursts)
         for step in steps:
-            yield from each_late(survey, step)
+            yield from each_late(story, step)
         if not self.step:
             yield from (kind(step) for kind in (Late, Reverse) for step in steps)
 

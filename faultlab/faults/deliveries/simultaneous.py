@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
+from faultlab.faults.controls import Do, Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
 from faultlab.faults.fault import at_event
-from faultlab.faults.stage import Do, Send, Stage
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,9 @@ class Simultaneous(Duplicate):
     title = "{on}, sent twice at once,"
     fix = "Do not check and then act. Insert first under a unique index, or take a row lock."
 
-    def arm(self, stage: Stage) -> None:
-        at_event(self, stage, lambda send: [Do(partial(self.repeat, stage, send))])
+    def arm(self, trial: TrialControls) -> None:
+        at_event(self, trial, lambda send: [Do(partial(self.repeat, trial, send))])
 
-    async def repeat(self, stage: Stage, send: Send) -> None:
-        stage.strike(self, f"Stripe sends {self.on} twice at once")
-        await stage.together(self, partial(stage.play, send), partial(stage.play, send))
+    async def repeat(self, trial: TrialControls, send: Send) -> None:
+        trial.strike(self, f"Stripe sends {self.on} twice at once")
+        await trial.together(self, partial(trial.play, send), partial(trial.play, send))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from faultlab.faults.controls import Move, Send, TrialControls
 from faultlab.faults.deliveries.late import ORDER_FIX, Late
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Move, Send, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 
 
 @dataclass(frozen=True)
@@ -19,22 +19,22 @@ class Swap(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for sent, place in survey.events():
-            if sent != survey.bursts[sent.step][-1]:
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for sent, place in story.events():
+            if sent != story.bursts[sent.step][-1]:
                 yield Candidate(cls(sent.step, sent.type, sent.nth), place)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def swap(moves: list[Move]) -> list[Move] | None:
             for place, (first, second) in enumerate(pairwise(moves)):
                 if not (isinstance(first, Send) and isinstance(second, Send)):
                     continue
                 if (first.type, first.nth) == (self.on, self.nth):
-                    stage.strike(self, f"{second.type} overtakes {first.type}")
+                    trial.strike(self, f"{second.type} overtakes {first.type}")
                     return [*moves[:place], second, first, *moves[place + 2 :]]
             return None
 
-        at_step(self, stage, swap)
+        at_step(self, trial, swap)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield Late(self.step, self.on, self.nth)

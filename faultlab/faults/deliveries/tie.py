@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.deliveries.late import Late
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.stories import Step
 
 
@@ -20,17 +20,17 @@ class Tie(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for first, second in pairwise(survey.steps):
-            if first.who == second.who and not second.jumps and {first.name, second.name} <= survey.bursts.keys():
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for first, second in pairwise(story.steps):
+            if first.who == second.who and not second.kind.jumps and {first.name, second.name} <= story.bursts.keys():
                 pair = (first.action, second.action)
                 yield Candidate(cls(second.name), Place(pair), ends=True)
                 yield Candidate(cls(second.name), Place((*pair, "reversed")), (Late(first.name),), ends=True)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def tie(step: Step) -> None:
             if step.name == self.step:
-                stage.strike(self, "The next step happens within the same second")
-                stage.tie(step.name)
+                trial.strike(self, "The next step happens within the same second")
+                trial.tie(step.name)
 
-        stage.hooks.before_step.append(tie)
+        trial.hooks.before_step.append(tie)

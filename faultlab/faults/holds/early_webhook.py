@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from faultlab.faults.controls import Call, Proceed, TrialControls
 from faultlab.faults.deliveries.late import each_late
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Call, Proceed, Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from faultlab.twin.wire import Reply
 from graders.scoring import Axis
 
@@ -26,20 +26,20 @@ class EarlyWebhook(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for call, place in survey.calls():
-            if (call.events and call.step in survey.bursts) or survey.is_followed(call.step, call.cause):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for call, place in story.calls():
+            if (call.events and call.step in story.bursts) or story.is_followed(call.step, call.cause):
                 yield Candidate(cls(call.step, call.route, call.nth), place.like(later=not call.events))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def hold(call: Call, proceed: Proceed) -> Reply | None:
             reply = await proceed()
             if (call.step, call.route, call.nth) == (self.step, self.on, self.nth):
-                await stage.overtake(self, f"The reply to {self.on}", next_step=self.next_step)
+                await trial.overtake(self, f"The reply to {self.on}", next_step=self.next_step)
             return reply
 
-        stage.hooks.call.append(hold)
+        trial.hooks.call.append(hold)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         # The step's other events are late too, and that alone may be the cause.
-        return each_late(survey, self.step)
+        return each_late(story, self.step)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from faultlab.app import Action
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.deliveries.late import each_late
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from graders.history import Wrote
 
 
@@ -24,22 +24,22 @@ class HeldWrite(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for wrote, place in survey.moments("write"):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for wrote, place in story.moments("write"):
             point = (wrote.step, wrote.table, wrote.nth)
-            if survey.is_followed(wrote.step, wrote.cause):
+            if story.is_followed(wrote.step, wrote.cause):
                 yield Candidate(cls(*point), place.like(later=1))
-            if following := survey.overtaker(wrote.step):
+            if following := story.overtaker(wrote.step):
                 yield Candidate(cls(*point, True), place.like(following.action))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def hold(wrote: Wrote) -> Action:
             if (wrote.moment, wrote.step, wrote.table, wrote.nth) == ("write", self.step, self.on, self.nth):
-                await stage.overtake(self, f"The write to {self.on}", next_step=self.next_step)
+                await trial.overtake(self, f"The write to {self.on}", next_step=self.next_step)
             return Action.PROCEED
 
-        stage.hooks.moment.append(hold)
+        trial.hooks.moment.append(hold)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         # The step's other events are late too, and that alone may be the cause.
-        return each_late(survey, self.step)
+        return each_late(story, self.step)

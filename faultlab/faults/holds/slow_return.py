@@ -9,9 +9,9 @@ from functools import partial
 
 from faultlab.app import Action
 from faultlab.faults.browser.return_race import ReturnRace
+from faultlab.faults.controls import Call, Do, Move, Proceed, TrialControls, Visit
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Call, Do, Move, Proceed, Stage, Visit
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.twin.wire import Reply
 from graders.history import Wrote
 
@@ -29,28 +29,28 @@ class SlowReturn(Fault):
     reaches_by = "return page"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        writing = {wrote.step for wrote, _ in survey.moments("write")}
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        writing = {wrote.step for wrote, _ in story.moments("write")}
         # With no fault the webhook comes first, so the page may not have shown that it calls or writes.
-        for step in survey.visits():
-            for on in ("call", "write") if step in survey.bursts else ():
+        for step in story.visits():
+            for on in ("call", "write") if step in story.bursts else ():
                 if on == "call" or step in writing:
-                    yield Candidate(cls(step, on), Place((survey.action(step), on)))
+                    yield Candidate(cls(step, on), Place((story.action(step), on)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         loading = False
 
         async def load(visit: Visit) -> None:
             nonlocal loading
             loading = True
-            await stage.play(visit)
+            await trial.play(visit)
             loading = False
 
         async def hold(at: str) -> None:
             nonlocal loading
             if loading and at == self.on:
                 loading = False
-                await stage.overtake(self, f"The return page's {at}", next_step=False)
+                await trial.overtake(self, f"The return page's {at}", next_step=False)
 
         async def at_call(_: Call, proceed: Proceed) -> Reply | None:
             reply = await proceed()
@@ -67,9 +67,9 @@ class SlowReturn(Fault):
                 return None
             return [Do(partial(load, visit)), *(move for move in moves if move is not visit)]
 
-        at_step(self, stage, page_first)
-        stage.hooks.call.append(at_call)
-        stage.hooks.moment.append(at_moment)
+        at_step(self, trial, page_first)
+        trial.hooks.call.append(at_call)
+        trial.hooks.moment.append(at_moment)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield ReturnRace(self.step)

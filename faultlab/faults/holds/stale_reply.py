@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from faultlab.faults.fault import Candidate
 from faultlab.faults.holds.early_webhook import EarlyWebhook
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class StaleReply(EarlyWebhook):
     next_step = True
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
         # The step's last such call comes first: no later one can put right what it spoils.
-        for call, place in reversed(list(survey.calls())):
-            if following := survey.overtaker(call.step):
+        for call, place in reversed(list(story.calls())):
+            if following := story.overtaker(call.step):
                 yield Candidate(cls(call.step, call.route, call.nth), place.like(following.action))

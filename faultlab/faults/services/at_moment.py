@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from faultlab.app import Action
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Survey
+from faultlab.faults.points import StoryPoints
 from graders.history import Wrote
 
 _WORDS = {
@@ -27,18 +27,18 @@ class AtMoment(Fault):
 
     @classmethod
     @abstractmethod
-    def moments(cls, survey: Survey) -> list[str]:
+    def moments(cls, story: StoryPoints) -> list[str]:
         """The kinds of moment at which this fault can happen to this database."""
 
     @abstractmethod
-    async def act(self, stage: Stage) -> Action: ...
+    async def act(self, trial: TrialControls) -> Action: ...
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for wrote, place in survey.moments(*cls.moments(survey)):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for wrote, place in story.moments(*cls.moments(story)):
             yield Candidate(cls(wrote.step, wrote.table, wrote.nth, wrote.moment), place)
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def intercept(wrote: Wrote) -> Action:
             if (wrote.step, wrote.table, wrote.nth, wrote.moment) != (
                 self.step,
@@ -47,10 +47,10 @@ class AtMoment(Fault):
                 self.moment,
             ):
                 return Action.PROCEED
-            stage.strike(self, self.describe(), abrupt=True)
-            return await self.act(stage)
+            trial.strike(self, self.describe(), abrupt=True)
+            return await self.act(trial)
 
-        stage.hooks.moment.append(intercept)
+        trial.hooks.moment.append(intercept)
 
     def describe(self) -> str:
         return f"{self.title} {_WORDS[self.moment]} {self.on}"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Candidate, Fault
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from graders.history import Mailed, entries
 
 
@@ -19,16 +19,16 @@ class MailFails(Fault):
     per_point = False
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for mailed in entries(survey.history, Mailed):
-            if survey.has(mailed.step):
-                yield Candidate(cls(mailed.step), Place(survey.action(mailed.step)))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for mailed in entries(story.history, Mailed):
+            if story.has(mailed.step):
+                yield Candidate(cls(mailed.step), Place(story.action(mailed.step)))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         def takes(step: str) -> bool:
-            if step != self.step or stage.struck(self):
+            if step != self.step or trial.struck(self):
                 return True
-            stage.strike(self, "The mail server answers 451")
+            trial.strike(self, "The mail server answers 451")
             return False
 
-        stage.hooks.mail.append(takes)
+        trial.hooks.mail.append(takes)

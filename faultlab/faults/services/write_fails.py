@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from faultlab.app import Action
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Fault
+from faultlab.faults.points import StoryPoints
 from faultlab.faults.services.at_moment import AtMoment
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,19 @@ class WriteFails(AtMoment):
     action: ClassVar[Action] = Action.FAIL
 
     @classmethod
-    def moments(cls, survey: Survey) -> list[str]:
-        return [moment for moment, actions in survey.can.database.items() if cls.action in actions]
+    def moments(cls, story: StoryPoints) -> list[str]:
+        return [moment for moment, actions in story.can.database.items() if cls.action in actions]
 
-    async def act(self, stage: Stage) -> Action:
+    async def act(self, trial: TrialControls) -> Action:
         return self.action
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
-        return (fault for fault in failures_near(self, survey) if fault != self)
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
+        return (fault for fault in failures_near(self, story) if fault != self)
 
 
-def failures_near(fault: AtMoment, survey: Survey) -> Iterator[Fault]:
+def failures_near(fault: AtMoment, story: StoryPoints) -> Iterator[Fault]:
     """Failed writes up to the fault's moment in the same request, and the one after it."""
-    moments = [wrote for wrote, _ in survey.moments("write", "commit", "committed") if wrote.step == fault.step]
+    moments = [wrote for wrote, _ in story.moments("write", "commit", "committed") if wrote.step == fault.step]
     point = (fault.on, fault.nth, fault.moment)
     for place, here in enumerate(moments):
         if (here.table, here.nth, here.moment) == point:

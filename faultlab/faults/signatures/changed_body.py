@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Fault
+from faultlab.faults.points import StoryPoints
 from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
 from faultlab.faults.signatures.wrong_signature import WrongSignature
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Survey
 from webhook_replayer.delivery import encode
 from webhook_replayer.signing import sign
 
@@ -19,11 +19,11 @@ class ChangedBody(Forgery):
     kind = "changed_body"
     title = "An event whose body was changed after signing"
 
-    def seal(self, stage: Stage, payload: dict[str, Any], body: bytes) -> str | None:
-        honest = stage.twin.get(payload["data"]["object"].get("id") or "") or {}
+    def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
+        honest = trial.twin.get(payload["data"]["object"].get("id") or "") or {}
         # The extra key keeps the bytes apart even where the object reads the same paid and unpaid.
         signed = {**payload, "data": {"object": honest, "previous_attributes": {}}}
-        return sign(encode(signed), stage.app.values["webhook_secret"])
+        return sign(encode(signed), trial.app.values["webhook_secret"])
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         return iter((NoSignature(self.step), WrongSignature(self.step)))

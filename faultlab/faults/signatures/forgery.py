@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from faultlab.faults.controls import Do, Send, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_step
-from faultlab.faults.stage import Do, Send, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.twin import outside
 
 
@@ -24,29 +24,29 @@ class Forgery(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if survey.can.webhook and survey.can.facts and (opened := survey.first_unpaid()):
-            yield Candidate(cls(opened.step), Place(survey.steps[1].do), ends=True)
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if story.can.webhook and story.can.facts and (opened := story.first_unpaid()):
+            yield Candidate(cls(opened.step), Place(story.steps[1].do), ends=True)
 
     @abstractmethod
-    def seal(self, stage: Stage, payload: dict[str, Any], body: bytes) -> str | None:
+    def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
         """The signature header."""
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         async def attack() -> None:
-            for payload in self._forge(stage):
-                if not stage.struck(self):
-                    stage.strike(self, f"{self.describe()} says that the customer has paid")
-                seal = partial(self.seal, stage, payload)
-                await stage.play(Send(payload, self.step, note="forged", genuine=False, seal=seal))
+            for payload in self._forge(trial):
+                if not trial.struck(self):
+                    trial.strike(self, f"{self.describe()} says that the customer has paid")
+                seal = partial(self.seal, trial, payload)
+                await trial.play(Send(payload, self.step, note="forged", genuine=False, seal=seal))
 
-        at_step(self, stage, lambda moves: [*moves, Do(attack)])
+        at_step(self, trial, lambda moves: [*moves, Do(attack)])
 
     @staticmethod
-    def _forge(stage: Stage) -> list[dict[str, Any]]:
-        if (unpaid := stage.unpaid()) is None:
+    def _forge(trial: TrialControls) -> list[dict[str, Any]]:
+        if (unpaid := trial.unpaid()) is None:
             return []
-        rehearsal = stage.twin.fork(f"forged {unpaid.id}")
+        rehearsal = trial.twin.fork(f"forged {unpaid.id}")
         start = len(rehearsal.events)
         target = rehearsal.get(unpaid.id) or {}
         if target["object"] == "checkout.session":
@@ -55,4 +55,4 @@ class Forgery(Fault):
             outside.authenticate(rehearsal, unpaid.id, True)
         else:
             outside.confirm(rehearsal, unpaid.id, "pm_card_visa")
-        return stage.payloads(rehearsal, start)
+        return trial.payloads(rehearsal, start)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.signatures.forgery import Forgery
-from faultlab.faults.stage import Stage
 
 
 @dataclass(frozen=True)
@@ -12,5 +12,5 @@ class NoSignature(Forgery):
     kind = "no_signature"
     title = "A forged event with no signature"
 
-    def seal(self, stage: Stage, payload: dict[str, Any], body: bytes) -> str | None:
+    def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
         return None

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from faultlab.faults.controls import Move, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_step, split
-from faultlab.faults.stage import Move, Stage
-from faultlab.faults.survey import Place, Survey
+from faultlab.faults.points import Place, StoryPoints
 from webhook_replayer.signing import sign
 
 
@@ -19,19 +19,19 @@ class SecretRotation(Fault):
     reaches_by = "events"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        if survey.can.facts and "pay" in survey.bursts and not survey.after("pay"):
-            yield from (Candidate(cls("pay", nth=nth), Place(nth)) for nth in (1, 2))
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        if story.can.facts and (step := story.first_payment) and not story.after(step.name):
+            yield from (Candidate(cls(step.name, nth=nth), Place(nth)) for nth in (1, 2))
 
-    def arm(self, stage: Stage) -> None:
+    def arm(self, trial: TrialControls) -> None:
         secrets = ["whsec_the_other_live_secret"]
-        secrets.insert(self.nth - 1, stage.app.values["webhook_secret"])
+        secrets.insert(self.nth - 1, trial.app.values["webhook_secret"])
 
         def sign_twice(moves: list[Move]) -> list[Move] | None:
             sends, rest = split(moves)
             if not sends:
                 return None
-            stage.strike(self, f"These events carry two signatures; the app's secret made number {self.nth}")
+            trial.strike(self, f"These events carry two signatures; the app's secret made number {self.nth}")
             return [*(replace(send, seal=lambda body: sign(body, *secrets)) for send in sends), *rest]
 
-        at_step(self, stage, sign_twice)
+        at_step(self, trial, sign_twice)

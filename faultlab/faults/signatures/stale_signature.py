@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Fault
+from faultlab.faults.points import StoryPoints
 from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
 from faultlab.faults.signatures.wrong_signature import WrongSignature
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Survey
 from webhook_replayer.signing import sign
 
 # Far past any tolerance that an app could choose on purpose.
@@ -23,8 +23,8 @@ class StaleSignature(Forgery):
     title = "A forged event with a two-day-old signature"
     fix = "Keep the SDK's timestamp tolerance. Stripe signs every retry anew, so true events are never old."
 
-    def seal(self, stage: Stage, payload: dict[str, Any], body: bytes) -> str | None:
-        return sign(body, stage.app.values["webhook_secret"], timestamp=int(time.time()) - _AGE)
+    def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
+        return sign(body, trial.app.values["webhook_secret"], timestamp=int(time.time()) - _AGE)
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         return iter((NoSignature(self.step), WrongSignature(self.step)))

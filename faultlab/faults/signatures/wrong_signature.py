@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Candidate, Fault
+from faultlab.faults.points import Place, StoryPoints
 from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
-from faultlab.faults.stage import Stage
-from faultlab.faults.survey import Place, Survey
 from webhook_replayer.signing import sign
 
 
@@ -20,16 +20,16 @@ class WrongSignature(Forgery):
     title = "A forged event signed with {on}"
 
     @classmethod
-    def sweep(cls, survey: Survey) -> Iterator[Candidate]:
-        for candidate in super().sweep(survey):
+    def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
+        for candidate in super().sweep(story):
             yield candidate
             empty = cls(candidate.fault.step, "an empty secret")
             yield replace(candidate, fault=empty, place=Place((candidate.place.alike, "empty"), 1))
 
-    def seal(self, stage: Stage, payload: dict[str, Any], body: bytes) -> str | None:
+    def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
         return sign(body, "" if self.on == "an empty secret" else "whsec_not_the_endpoints_secret")
 
-    def simpler(self, survey: Survey) -> Iterator[Fault]:
+    def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield NoSignature(self.step)
         if self != WrongSignature(self.step):
             yield WrongSignature(self.step)

@@ -1,0 +1,147 @@
+"""Runs trials on isolated copies of the app, and writes each in the run's log."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
+
+from faultlab.app import AppError
+from faultlab.engine.execution.warm_copy import WarmCopy
+from faultlab.engine.outcome import QUICK, Care, Outcome
+from faultlab.engine.plan import Plan
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.run_log import RunLog
+from faultlab.engine.tasks import all_of
+from faultlab.engine.trial.app_copy import AppCopy, Origin
+from faultlab.engine.trial.settling import Shortcuts
+from faultlab.engine.trial.trial import AfterStep
+from graders.rules.limits import limited
+from graders.run_record import Incident, Role
+
+T = TypeVar("T")
+
+_MOST_STANDING_ASIDE = 24
+
+
+class Pool:
+    origin: Origin
+
+    def __init__(self, open_copy: Callable[[], Awaitable[AppCopy]], profile: AppProfile, log: RunLog) -> None:
+        self.profile, self.log = profile, log
+        self.canary: Plan | None = None
+        """With one, a failure is not taken from an app that an earlier trial left broken."""
+        self.on_revision: Callable[[Outcome], None] = lambda _: None
+        self.shortcuts = Shortcuts()
+        self.copies: list[WarmCopy] = []
+        self._open_copy = open_copy
+        self._idle: asyncio.LifoQueue[WarmCopy] = asyncio.LifoQueue()
+        self._freed = asyncio.Event()
+
+    async def begin(self, copy: AppCopy) -> None:
+        """Build and set up the first copy. Raises AppError."""
+        self.origin = await copy.prepare()
+        self._add(WarmCopy(copy, self.origin, self.shortcuts, self._revise))
+
+    async def grow(self, jobs: int) -> None:
+        """Add copies. One that fails the plainest story shares something with the first, and is dropped."""
+        first = self.copies[0].copy.app
+
+        async def add() -> None:
+            warm = WarmCopy(await self._open_copy(), self.origin, self.shortcuts, self._revise)
+            warm.copy.app.borrow_imports(first)
+            with suppress(AppError):
+                if await self.is_sound(warm):
+                    return self._add(warm)
+            return await warm.copy.kill()
+
+        if first.can_copy:
+            await all_of(add() for _ in range(jobs - len(self.copies)))
+
+    def _add(self, warm: WarmCopy) -> None:
+        self.copies.append(warm)
+        self.log.summary.jobs = len(self.copies)
+        self._free(warm)
+
+    def _free(self, warm: WarmCopy) -> None:
+        self._idle.put_nowait(warm)
+        self._freed.set()
+
+    def _revise(self, outcome: Outcome) -> None:
+        was_failure = outcome.id in self.log.roles and self.log[outcome.id].failed
+        self.log.revise(outcome)
+        if outcome.failed and not was_failure and outcome.id in self.log.roles:
+            self.on_revision(outcome)
+
+    @asynccontextmanager
+    async def _idle_copy(self) -> AsyncIterator[WarmCopy]:
+        warm = await self._idle.get()
+        try:
+            async with warm.lock:
+                yield warm
+        finally:
+            self._free(warm)
+
+    async def is_sound(self, warm: WarmCopy) -> bool:
+        """Whether the plainest story still works. If not, the copy's next trial gets a fresh app."""
+        assert self.canary is not None
+        trial = await warm.run(self.canary, self.profile, QUICK)
+        warm.disown(trial)
+        self.log.add(trial.outcome, "aside")
+        warm.spoiled = not trial.outcome.passed
+        return not warm.spoiled
+
+    async def run(
+        self,
+        plan: Plan,
+        care: Care = QUICK,
+        role: Role = "aside",
+        *,
+        fresh: bool = False,
+        after_step: AfterStep | None = None,
+    ) -> Outcome:
+        guarded = self.canary is not None and self.canary.flow.has_customers and not fresh
+        async with self._idle_copy() as warm:
+            previous, warm.last_plan = warm.last_plan, plan
+            trial = await warm.run(plan, self.profile, care, fresh=fresh, may_stand_aside=True, after_step=after_step)
+            # What earlier trials used up of a rate limiter's allowance, a fresh app has again.
+            is_limited = bool(limited(trial.outcome.history)) and not fresh
+            if is_limited or (trial.outcome.failed and guarded and not await self.is_sound(warm)):
+                warm.disown(trial)
+                self.log.add(trial.outcome, "aside")
+                trial = await warm.run(plan, self.profile, care)
+                if not is_limited:
+                    await self.is_sound(warm)
+                    if not trial.outcome.failed:
+                        self.log.summary.incidents.append(Incident("broke", (previous or plan).label))
+        if trial.deadline is not None:
+            # The copy serves other trials meanwhile.
+            await asyncio.sleep(trial.deadline - time.monotonic())
+            async with warm.lock:
+                await trial.stands()
+        if not await trial.stands():
+            self.log.add(trial.outcome, "aside")
+            return await self.run(plan, care, role, fresh=fresh)
+        self.log.add(trial.outcome, role)
+        self.log.summary.trials += 1
+        return trial.outcome
+
+    async def each(self, items: Iterable[T], work: Callable[[T], Awaitable[object]], width: int = 0) -> None:
+        """Work through the items on all copies. Each is drawn once a copy is free, so results can rule out the rest."""
+        queue = iter(items)
+
+        async def await_a_copy() -> None:
+            while self._idle.empty():
+                self._freed.clear()
+                await self._freed.wait()
+
+        async def worker() -> None:
+            await await_a_copy()
+            for item in queue:
+                await work(item)
+                await await_a_copy()
+
+        await all_of(worker() for _ in range(width or len(self.copies) + _MOST_STANDING_ASIDE))
+
+    async def review(self) -> None:
+        await all_of(warm.review(self.profile.long_quiet, last_chance=True) for warm in self.copies)

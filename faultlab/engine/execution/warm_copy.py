@@ -1,0 +1,88 @@
+"""One copy of the app that serves trial after trial, and reads earlier trials' facts again before they are lost."""
+
+import asyncio
+import gc
+import time
+from collections.abc import Callable
+
+from faultlab.engine.outcome import Care, Outcome
+from faultlab.engine.plan import Plan
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.trial.app_copy import AppCopy, Origin
+from faultlab.engine.trial.settling import Shortcuts
+from faultlab.engine.trial.trial import AfterStep, Trial
+from graders.history import Hung, has, was_abrupt
+from graders.rules.limits import limited
+
+# These keep the twin, the app's data and the trials to be read again from growing with a long run.
+_TRIALS_BEFORE_RENEWAL = 300
+_EVENTS_BEFORE_RENEWAL = 4000
+
+
+class WarmCopy:
+    def __init__(self, copy: AppCopy, origin: Origin, shortcuts: Shortcuts, revised: Callable[[Outcome], None]) -> None:
+        self.copy = copy
+        self.last_plan: Plan | None = None
+        self.spoiled = True
+        """Whether the next trial needs a fresh app."""
+        self.lock = asyncio.Lock()
+        """Held for a trial, and for reading the facts of one that stood aside."""
+        self._origin, self._shortcuts, self._revised = origin, shortcuts, revised
+        self._watched: list[Trial] = []
+        self._idle_since = 0.0
+        self._since_fresh = self._events_when_fresh = 0
+
+    async def run(
+        self,
+        plan: Plan,
+        profile: AppProfile,
+        care: Care,
+        *,
+        fresh: bool = False,
+        may_stand_aside: bool = False,
+        after_step: AfterStep | None = None,
+    ) -> Trial:
+        copy, alone = self.copy, not plan.flow.has_customers
+        copy.app.may_fork = not care.confirms
+        events = len(copy.twin.events) - self._events_when_fresh
+        worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL or events >= _EVENTS_BEFORE_RENEWAL
+        fresh = self.spoiled or worn or (copy.used and (fresh or alone))
+        if fresh or plan.restarts:
+            await self.review(profile.long_quiet if worn else profile.quiet, last_chance=True)
+        if fresh:
+            await copy.reset(self._origin, new_twin=alone)
+            self._events_when_fresh = len(copy.twin.events)
+        if worn:
+            # Finished trials refer to themselves and to the old twin, and the run collects rarely.
+            gc.collect()
+        self._since_fresh = 1 if fresh else self._since_fresh + 1
+        trial = Trial(copy, plan, profile, care, self._shortcuts, lambda: self.review(profile.quiet))
+        began = time.monotonic()
+        history = (await trial.run(may_stand_aside=may_stand_aside, after_step=after_step)).history
+        for earlier in self._watched if was_abrupt(history) else ():
+            if began - earlier.ended < profile.long_quiet and not earlier.outcome.failed:
+                earlier.shake()
+        stuck = not copy.running or has(history, Hung) or bool(limited(history))
+        self.spoiled = stuck or any(fault.spoils for fault in plan.faults)
+        self._watched += [] if care.backdate else [trial]
+        self._idle_since = time.monotonic()
+        return trial
+
+    def disown(self, trial: Trial) -> None:
+        self._watched = [it for it in self._watched if it is not trial]
+
+    async def review(self, quiet: float, *, last_chance: bool = False) -> None:
+        """A trial whose repeat may still land stays watched. At the `last_chance` that is waited for."""
+        watched, self._watched = [trial for trial in self._watched if await trial.stands()], []
+        if not watched or not self.copy.running:
+            return
+        until = [self._idle_since + quiet, *(trial.watch_until for trial in watched if last_chance)]
+        await asyncio.sleep(max(until) - time.monotonic())
+        self._watched += [trial for trial in watched if trial.watch_until > time.monotonic() and not last_chance]
+        before = [trial.outcome for trial in watched]
+        for trial in watched:
+            await trial.read_again()
+        await asyncio.gather(*[trial.settle_again() for trial in watched if await trial.has_gone_wrong()])
+        for trial, earlier in zip(watched, before, strict=True):
+            if trial.outcome is not earlier:
+                self._revised(trial.outcome)

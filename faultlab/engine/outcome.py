@@ -1,0 +1,90 @@
+"""How carefully a trial is run, and what comes of it."""
+
+import secrets
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from faultlab import waits
+from faultlab.engine.plan import Plan
+from faultlab.twin.footprint import Footprint
+from graders.grading import grade
+from graders.history import Entry, fired, hit, went_through
+from graders.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Care:
+    learns: bool = False
+    """Every write is recorded, background work is waited out, and facts without `expect` are only noted."""
+    patience: int = 1
+    """How many times `settle_seconds` late facts are waited for."""
+    confirms: bool = False
+    """The app starts in the usual way, and right facts must stay right for a whole deadline."""
+    lingers: bool = False
+    """A failure is watched, in case it heals."""
+    backdate: int = 0
+    """The story begins this many seconds ago, and only its end is observed."""
+
+    @property
+    def is_quick(self) -> bool:
+        return not (self.learns or self.confirms)
+
+
+QUICK = Care()
+BUILD = Care(learns=True, patience=waits.BUILD_PATIENCE)
+STORY = Care(learns=True, patience=waits.STORY_PATIENCE)
+CONFIRM = Care(confirms=True)
+LINGER = replace(CONFIRM, lingers=True)
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """What a trial with no fault shows about the app, besides its history."""
+
+    lag: float = 0.0
+    durations: tuple[float, ...] = ()
+    answered: frozenset[str] = frozenset()
+    names_payable: frozenset[str] = frozenset()
+    sdk: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    history: tuple[Entry, ...]
+    log: str = ""
+    price: tuple[int, str] | None = None
+    """What one purchase costs, with its currency."""
+    ahead: int = 0
+    """How many seconds story time had run ahead of the app's clock, at the end."""
+    late: bool = False
+    """It went wrong only after it had looked right."""
+    measured: Measurements = Measurements()
+    footprint: Footprint | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    """The same for a later version, made when the trial's facts were read again."""
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return grade(self.history)
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict.status == "fail"
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict.status == "pass"
+
+    @property
+    def applies(self) -> bool:
+        """Whether every step could be taken."""
+        return went_through(self.history)
+
+    @property
+    def all_fired(self) -> bool:
+        return len(fired(self.history)) == len(self.plan.faults)
+
+    @property
+    def all_hit(self) -> bool:
+        return len(hit(self.history)) == len(self.plan.faults)

@@ -1,0 +1,139 @@
+"""Chooses the sweep's trials: each fault at each point, like points merged, within a stated cap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from faultlab.engine.outcome import Outcome
+from faultlab.engine.plan import Plan
+from faultlab.engine.results import Coverage
+from faultlab.faults.api.at_call import AtCall
+from faultlab.faults.fault import Candidate, Fault
+from faultlab.faults.points import Abilities, StoryPoints
+from faultlab.manifest import Manifest
+from faultlab.stories import STEP_KINDS
+
+MOST_TRIALS = 600
+MOST_RESTARTS = 36
+
+
+def cap_for(manifest: Manifest) -> int:
+    """Half as many where every trial starts a process for a step or a fact."""
+    in_steps = any(request.run for step in manifest.steps.values() for request in step)
+    return MOST_TRIALS // 2 if in_steps or any(fact.run for fact in manifest.facts.values()) else MOST_TRIALS
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A plan that is waiting for its trial."""
+
+    plan: Plan
+    rank: int = 0
+    harsh: bool = False
+
+    @property
+    def fault(self) -> Fault:
+        return self.plan.faults[0]
+
+
+@dataclass
+class Sweep:
+    can: Abilities
+    harsh: bool
+    most: int = MOST_TRIALS
+    coverage: Coverage = field(default_factory=Coverage)
+    uncovering: dict[Hashable, Fault] = field(default_factory=dict)
+    """By a story's steps, a fault that it survives and that uncovers others, such as a missing return visit."""
+    _seen: set[Hashable] = field(default_factory=set)
+
+    def points(self, outcome: Outcome) -> StoryPoints:
+        return StoryPoints(outcome.plan.steps, outcome.history, self.can)
+
+    def entries(self, kinds: Iterable[type[Fault]], baselines: Sequence[Outcome]) -> list[Entry]:
+        """In the order in which to run them: every fault's best point, then every fault's second best."""
+        stories = [self.points(outcome) for outcome in baselines]
+        queues = [_spread(self._unlike(kind, stories))[: kind.most] for kind in kinds]
+        ordered = [entry for round in zip_longest(*queues) for entry in round if entry is not None]
+        self.coverage.capped -= len(ordered)
+        return self.within_cap(sorted(ordered, key=lambda entry: entry.plan.restarts))
+
+    def _unlike(self, kind: type[Fault], stories: Sequence[StoryPoints]) -> list[Entry]:
+        entries = []
+        for story in stories:
+            for candidate in kind.sweep(story):
+                if candidate.harsh and not self.harsh:
+                    continue
+                for entry in self.plans_for(candidate, story):
+                    self.coverage.points += 1
+                    alike = (
+                        kind.kind,
+                        entry.plan.flow,
+                        candidate.place.alike,
+                        any(fault.uncovers for fault in entry.plan.faults),
+                    )
+                    if alike in self._seen:
+                        self.coverage.merged += 1
+                    else:
+                        self._seen.add(alike)
+                        entries.append(entry)
+        self.coverage.capped += len(entries)
+        return entries
+
+    def plans_for(self, candidate: Candidate, story: StoryPoints) -> Iterator[Entry]:
+        """With the return visit, and without it where it could hide what the fault did."""
+        fault, plan = candidate.fault, Plan(story.steps, (candidate.fault, *candidate.helpers))
+        if candidate.ends:
+            plan = plan.until(fault.step)
+        rank = candidate.place.rank + (not story.matters(fault.step))
+        touched = {it.step for it in plan.faults}
+        hidden = story.steps in self.uncovering and ("" in touched or touched & set(story.visits()))
+        if hidden and not fault.needs_return and not candidate.place.on_return:
+            yield Entry(
+                plan.having(*plan.faults, self.uncovering[story.steps]), rank + (not fault.disrupts), candidate.harsh
+            )
+            rank += fault.disrupts
+        yield Entry(plan, rank, candidate.harsh)
+
+    def within_cap(self, entries: Iterable[Entry]) -> list[Entry]:
+        taken: Counter[Hashable] = Counter()
+        kept = []
+        for entry in entries:
+            flow, restarts = entry.plan.flow, entry.plan.restarts
+            budget = flow if flow.most_trials else restarts
+            taken[budget] += 1
+            if taken[budget] <= (flow.most_trials or (MOST_RESTARTS if restarts else self.most)):
+                kept.append(entry)
+            else:
+                self.coverage.capped += 1
+        return kept
+
+    def in_recovery_code(
+        self, kinds: Iterable[type[Fault]], baselines: Sequence[Outcome], outcomes: Iterable[Outcome]
+    ) -> list[Entry]:
+        """Faults at calls that the app makes only after another fault."""
+        known = {call.route for outcome in baselines for call, _ in self.points(outcome).calls()}
+        entries = []
+        for outcome in outcomes:
+            story = self.points(outcome)
+            fresh = {call.route for call, _ in story.calls()} - known
+            known |= fresh
+            for kind in (it for it in kinds if fresh and issubclass(it, AtCall)):
+                found = (it.fault for it in kind.sweep(story) if it.fault.on in fresh and not it.harsh)
+                for fault in {fault.on: fault for fault in reversed(list(found))}.values():
+                    entries.append(Entry(outcome.plan.having(fault, *outcome.plan.faults)))
+        self.coverage.points += len(entries)
+        return self.within_cap(sorted(entries, key=lambda entry: entry.plan.restarts))
+
+
+def _spread(entries: list[Entry]) -> list[Entry]:
+    """Best first, and among equals one point of each step before a second of any. Paying gets three turns."""
+    turns: dict[int, Counter[str]] = defaultdict(Counter)
+    paying = {name for name, kind in STEP_KINDS.items() if kind.pays}
+
+    def place(entry: Entry) -> tuple[int, int]:
+        action = entry.plan.action(entry.fault.step)
+        turns[entry.rank][action] += 1
+        return entry.rank, (turns[entry.rank][action] - 1) // (3 if action in paying else 1)
+
+    return sorted(entries, key=place)

@@ -1,0 +1,114 @@
+"""What the trials with no fault teach about the app. A trial reads one profile, and never changes it."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+from faultlab import waits
+from faultlab.engine.outcome import Outcome
+from graders import evidence
+from graders.history import Delivered, Stopped, Tallied, entries, refused
+from graders.references import References, references
+
+Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
+
+# Earlier releases never settle a call whose reply is cut off.
+_NODE_SDK_THAT_SURVIVES_A_CUT = (22, 6)
+_DURATIONS_KEPT = 200
+
+
+@dataclass(frozen=True)
+class AppProfile:
+    settle_seconds: float
+    refund_parts: int | None = None
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    """A user's own rules by name, over a customer's facts and truth."""
+
+    lag: float = 0.0
+    """The longest that the facts took to follow a delivered event. Zero for an app that works in the request."""
+    durations: tuple[float, ...] = ()
+    api_version: str | None = None
+    sdk: str = ""
+    sees_writes: bool = True
+    """Whether the facts change only after a database write that was seen."""
+    completed: frozenset[Hashable] = frozenset()
+    """The beginnings of stories that went through."""
+    accepts: frozenset[str] = frozenset()
+    refuses: frozenset[tuple[str, str, int | None]] = frozenset()
+    """The type, note and status of each event that it refused to the end while its facts were right."""
+    names_payable: frozenset[str] = frozenset()
+    """Steps whose reply names the checkout or intent to pay."""
+    answered: frozenset[str] = frozenset()
+    """Facts whose address has answered 2xx, so that a 404 there means "none" and not "wrong address"."""
+    references: References = field(default_factory=dict)
+    unjudged: frozenset[str] = frozenset()
+    relies_on_reconcile: bool = False
+    clean_job: Tallied | None = None
+
+    def learn(self, outcomes: Iterable[Outcome], *, watched: bool = True) -> "AppProfile":
+        """`watched` says that every write in these trials was recorded."""
+        profile = self
+        for outcome in outcomes:
+            profile = profile._measured(outcome)
+            if outcome.passed:
+                profile = profile._seen_to_pass(outcome, watched)
+        return profile
+
+    def _measured(self, outcome: Outcome) -> "AppProfile":
+        seen = outcome.measured
+        return replace(
+            self,
+            lag=max(self.lag, seen.lag),
+            durations=(*self.durations, *seen.durations)[-_DURATIONS_KEPT:],
+            answered=self.answered | seen.answered,
+            names_payable=self.names_payable | seen.names_payable,
+            sdk=seen.sdk or self.sdk,
+        )
+
+    def _seen_to_pass(self, outcome: Outcome, watched: bool) -> "AppProfile":
+        plan, history = outcome.plan, outcome.history
+        stopped = {it.step for it in entries(history, Stopped)}
+        done = list(takewhile(lambda step: step.name not in stopped, plan.steps))
+        return replace(
+            self,
+            sees_writes=self.sees_writes and not (watched and evidence.unseen_writes(history)),
+            completed=self.completed | {plan.beginning(done[: count + 1]) for count in range(len(done))},
+            accepts=self.accepts | {sent.type for sent in entries(history, Delivered) if sent.accepted},
+            refuses=self.refuses | {(sent.type, sent.note, sent.status) for sent in refused(history)},
+            relies_on_reconcile=self.relies_on_reconcile or evidence.relies_on_reconcile(history),
+            clean_job=self.clean_job or next(entries(history, Tallied), None),
+        )
+
+    def with_references(self, stories: Iterable[Outcome]) -> "AppProfile":
+        return replace(self, references=self.references | references(it.history for it in stories))
+
+    def has_no_use_for(self, event_type: str, status: int | None) -> bool:
+        """Whether this is how it answers events that it never accepts."""
+        return event_type not in self.accepts and status is not None and any(status == it[2] for it in self.refuses)
+
+    @property
+    def settle(self) -> float:
+        """How long the app has to put things right."""
+        return max(self.settle_seconds, waits.DEADLINE_IN_LAGS * self.lag)
+
+    @property
+    def quiet(self) -> float:
+        """How long work in the background may stay unseen."""
+        return min(self.settle, waits.QUIET_IN_LAGS * self.lag + 0.02) if self.lag else 0.0
+
+    @property
+    def long_quiet(self) -> float:
+        return min(self.settle, waits.LONG_QUIET + self.quiet)
+
+    @property
+    def hold(self) -> float:
+        """Long enough for nine requests in ten to get as far as their first write or call."""
+        usual = sorted(self.durations)[len(self.durations) * 9 // 10] if self.durations else 0.05
+        return min(waits.HOLD[1], waits.HOLD[0] + 2 * usual)
+
+    @property
+    def cut_hangs_sdk(self) -> bool:
+        node = re.search(r"NodeBindings/(\d+)\.(\d+)", self.sdk)
+        return bool(node and (int(node[1]), int(node[2])) < _NODE_SDK_THAT_SURVIVES_A_CUT)

@@ -1,0 +1,109 @@
+"""An app that is built, learned about and kept warm. Runs, replays and a user's own checks all begin here."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+from faultlab import waits
+from faultlab.app import AppError, Image
+from faultlab.engine.execution.pool import Pool
+from faultlab.engine.options import Options
+from faultlab.engine.outcome import BUILD, QUICK, STORY, Care, Outcome
+from faultlab.engine.plan import Plan
+from faultlab.engine.planning.selection import Selection
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.results import BuildFailure
+from faultlab.engine.run_log import RunLog, Settings, Summary
+from faultlab.engine.triage.reporting import build_failure, judge
+from faultlab.engine.trial.app_copy import AppCopy
+from faultlab.faults.points import Abilities
+from faultlab.manifest import Manifest
+from faultlab.stories import Story
+from graders.history import Hung, has
+from graders.references import unjudgeable
+from graders.run_record import Incident
+
+
+class Session:
+    pool: Pool
+    copy: AppCopy
+    """The first."""
+
+    def __init__(self, manifest: Manifest, options: Options | None = None) -> None:
+        """Raises UsageError."""
+        self.manifest, self.options = manifest, options or Options()
+        self.selection = selection = Selection(manifest, self.options.only)
+        self.log = RunLog(Summary(Settings.of(manifest, self.options, selection.scope, selection.skipped)))
+
+    async def open(self, cleanup: AsyncExitStack, image: Image | None = None) -> Self:
+        open_copy = partial(AppCopy.open, cleanup, self.manifest, self.options.toxiproxy, image)
+        self.copy = await open_copy()
+        database = self.copy.app.database
+        sees_writes = database is not None and database.can_fault
+        profile = AppProfile(self.manifest.app.settle_seconds, self.options.refund_parts, sees_writes=sees_writes)
+        self.pool = Pool(open_copy, profile, self.log)
+        self.log.summary.isolated = self.copy.app.isolated
+        return self
+
+    async def build(self, stories: Sequence[Story] = ()) -> bool:
+        """Set the app up, and play each flow's plainest story or these. Says whether they passed."""
+        pool, summary = self.pool, self.log.summary
+        try:
+            await pool.begin(self.copy)
+            self._note_gaps_in_setup()
+            for story in stories or self.selection.plain:
+                if has((await self._play_first(Plan(story.steps))).history, Hung):
+                    break
+        except AppError as error:
+            self._note_gaps_in_setup()
+            summary.incidents.append(Incident("no start", error.message, error.output))
+        pool.profile = replace(pool.profile, api_version=self.copy.versions.usual)
+        summary.built, summary.why_no_calls = True, "" if self.copy.calls else self.copy.app.why_no_calls()
+        return judge(self.log).build.passed
+
+    def _note_gaps_in_setup(self) -> None:
+        self.log.summary.incidents += [Incident("gap in setup", gap) for gap in dict.fromkeys(self.copy.take_gaps())]
+
+    async def _play_first(self, plan: Plan) -> Outcome:
+        outcome = await self.pool.run(plan, BUILD, "build")
+        self.learn([outcome])
+        if self.pool.profile.lag and outcome.passed:
+            # An app that works in batches has just emptied one, so this purchase waits for a whole period.
+            self.learn([await self.pool.run(plan, Care(patience=waits.BUILD_PATIENCE))], QUICK)
+        return outcome
+
+    @property
+    def why_not_built(self) -> tuple[BuildFailure | None, tuple[str, ...]]:
+        """The failure, and what could not be judged."""
+        judged = judge(self.log)
+        return build_failure(self.log, judged), tuple(why for _, why in judged.build.unknown)
+
+    def learn(self, outcomes: Sequence[Outcome], care: Care = STORY) -> None:
+        """From trials with no fault. Later trials get the new profile."""
+        self.pool.profile = self.pool.profile.learn(outcomes, watched=care.learns)
+
+    async def learn_references(self, stories: Sequence[Outcome]) -> dict[str, str]:
+        """For facts without `expect`. Says which cannot be judged, and why."""
+        if not (names := self.log.summary.settings.scope.facts_without_expect):
+            return {}
+        await self.pool.each(stories, lambda story: self.pool.run(story.plan, STORY, "second run"))
+        why = unjudgeable(names, [it.history for it in stories], [it.history for it in self.log.of("second run")])
+        self.pool.profile = replace(self.pool.profile.with_references(stories), unjudged=frozenset(why))
+        return why
+
+    @property
+    def abilities(self) -> Abilities:
+        database, manifest, profile = self.copy.app.database, self.manifest, self.pool.profile
+        faultable = database is not None and database.can_fault
+        return Abilities(
+            webhook=manifest.webhook is not None,
+            facts=bool(manifest.facts.keys() - profile.unjudged),
+            reconcile=manifest.app.reconcile is not None,
+            links=frozenset(self.copy.app.links),
+            database={it: database.actions(it) for it in ("write", "commit", "committed")}
+            if database and faultable
+            else {},
+            cut_hangs_sdk=profile.cut_hangs_sdk,
+        )

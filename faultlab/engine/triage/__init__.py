@@ -1,0 +1,1 @@
+"""Failures in, findings out: shrink, confirm, name and describe."""

@@ -1,0 +1,180 @@
+"""Turns failed trials into cases: one for each id, shrunk, and then repeated on a fresh app."""
+
+import asyncio
+from collections.abc import Awaitable, Hashable
+from dataclasses import replace
+from itertools import groupby, takewhile
+from typing import Protocol
+
+from faultlab import waits
+from faultlab.engine.outcome import CONFIRM, LINGER, QUICK, Care, Outcome
+from faultlab.engine.plan import Plan
+from faultlab.engine.planning.ruling_out import lineage
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.run_log import RunLog
+from faultlab.engine.tasks import all_of
+from faultlab.engine.triage.findings import title
+from faultlab.engine.triage.ids import failing_action, finding_id
+from faultlab.engine.triage.shrink import shrink
+from faultlab.faults import FAULTS
+from faultlab.faults.points import Abilities
+from graders.cases import doubt
+from graders.history import Delivered, entries
+from graders.run_record import Case
+
+CONFIRMATIONS = 3
+
+
+class Runner(Protocol):
+    profile: AppProfile
+    log: RunLog
+
+    def run(self, plan: Plan, care: Care, *, fresh: bool = False) -> Awaitable[Outcome]: ...
+
+
+class Triage:
+    def __init__(self, runner: Runner, can: Abilities) -> None:
+        self._runner, self._log, self._can = runner, runner.log, can
+        self._cases = runner.log.summary.cases
+        self._confirming: dict[str, asyncio.Task[None]] = {}
+
+    async def examine(self) -> None:
+        """Every failure in the log that belongs to no case yet."""
+        order = list(FAULTS)
+
+        def plainness(it: Outcome) -> tuple[object, ...]:
+            kinds, harsh = [order.index(fault.kind) for fault in it.plan.causes], self._log.roles[it.id] == "harsh"
+            return harsh, len(kinds), kinds, len(it.plan.steps), len(it.plan.faults), repr(it.plan)
+
+        try:
+            # Plainer faults first, since their cases explain the others' failures with no further trial.
+            for _, alike in groupby(sorted(self._log.unexamined(), key=plainness), key=lambda it: plainness(it)[:3]):
+                waiting = list(alike)
+                while waiting:
+                    waiting = await self._file_some(waiting)
+        except BaseException:
+            for task in self._confirming.values():
+                task.cancel()
+            raise
+        finally:
+            await all_of(self._confirming.values())
+
+    async def _file_some(self, failures: list[Outcome]) -> list[Outcome]:
+        """Shrinks one of each sort, and returns those that its case may now explain."""
+        firsts: dict[Hashable, Outcome] = {}
+        rest = []
+        for outcome in failures:
+            if self._log[outcome.id].failed and not self._file_if_explained(outcome):
+                points = tuple(map(outcome.plan.signature, outcome.plan.causes))
+                if firsts.setdefault((outcome.verdict.harms, points or outcome.plan), outcome) is not outcome:
+                    rest.append(outcome)
+        for outcome, smallest in zip(firsts.values(), await all_of(map(self._shrink, firsts.values())), strict=True):
+            self._file_as_shrunk(outcome, smallest)
+        return rest
+
+    def _file_if_explained(self, outcome: Outcome) -> bool:
+        """Under the case that it would shrink to, if that is clear without running anything."""
+        plan = outcome.plan
+        taken = {"", *(step.action for step in plan.until(outcome.verdict.breaches[0].step).steps)}
+        for id, case in self._cases.items():
+            smallest = self._log[case.smallest]
+            if smallest.verdict.harms != outcome.verdict.harms or failing_action(smallest) not in taken:
+                continue
+            for fault in reversed(plan.causes) if len(smallest.plan.causes) == 1 else ():
+                if smallest.plan.signature(smallest.plan.causes[0]) in lineage(fault, outcome, self._can):
+                    self._file(outcome, id, innocent=fault != plan.faults[0])
+                    return True
+        return False
+
+    async def _shrink(self, outcome: Outcome) -> Outcome:
+        care = CONFIRM if outcome.late else QUICK
+
+        async def attempt(plan: Plan) -> Outcome:
+            if known := self._log.outcome_of(plan):
+                return known
+            result = await self._runner.run(plan, care)
+            flaky = not result.failed and result.all_fired and care.is_quick and not plan.restarts
+            return await self._runner.run(plan, care) if flaky else result
+
+        return await shrink(outcome, self._can, attempt)
+
+    def _file_as_shrunk(self, outcome: Outcome, smallest: Outcome) -> None:
+        plan, id = outcome.plan, finding_id(smallest)
+        left = set(map(smallest.plan.signature, smallest.plan.faults))
+        dropped = bool(plan.faults) and _weight(smallest.plan) < _weight(plan)
+        if id not in self._cases:
+            self._log.add(replace(smallest, id=id), "aside")
+            harsh = self._log.roles[outcome.id] == "harsh" and plan.faults[0].kind in {kind for kind, _, _ in left}
+            self._cases[id] = Case(title(smallest), id, harsh)
+            self._confirming[id] = asyncio.create_task(self._confirm(id, smallest))
+        self._file(outcome, id, innocent=dropped and not left & lineage(plan.faults[0], outcome, self._can))
+
+    def _file(self, outcome: Outcome, id: str, *, innocent: bool) -> None:
+        case = self._cases[id]
+        innocents = (*case.innocent, *[outcome.id] * innocent)
+        self._cases[id] = replace(case, members=(*case.members, outcome.id), innocent=innocents)
+
+    async def _confirm(self, id: str, smallest: Outcome) -> None:
+        plan = smallest.plan
+
+        async def repeat(care: Care) -> bool:
+            outcome = await self._runner.run(plan, care, fresh=True)
+            case = self._cases[id]
+            if care.backdate:
+                self._cases[id] = replace(case, backdated=outcome.id)
+            else:
+                self._cases[id] = replace(case, repeats=(*case.repeats, outcome.id))
+            return outcome.failed and not care.backdate
+
+        # After an error an app may back off for longer than the deadline. One repeat watches for that.
+        cares = [LINGER if plan.disrupts or self._runner.profile.lag else CONFIRM, *[CONFIRM] * (CONFIRMATIONS - 1)]
+        cares = [CONFIRM] if await self._is_like_a_finding(id, smallest) else cares
+        if seconds := self._seconds_to_backdate(smallest):
+            cares.append(replace(CONFIRM, backdate=seconds))
+        if not any(await all_of(map(repeat, cares))):
+            await all_of(repeat(CONFIRM) for _ in range(CONFIRMATIONS))
+        self._cases[id] = replace(self._cases[id], concluded=True)
+
+    async def _is_like_a_finding(self, id: str, smallest: Outcome) -> bool:
+        earlier = takewhile(lambda it: it != id, self._cases)
+        lead = next((it for it in earlier if seems_like(self._log[self._cases[it].smallest], smallest)), None)
+        if lead is None:
+            return False
+        await asyncio.shield(self._confirming[lead])
+        return is_confirmed(self._cases[lead], self._log)
+
+    def _seconds_to_backdate(self, failure: Outcome) -> int:
+        """The app's clock stays at today. Where its verdict may hang on that, the story is moved into the past."""
+        if any(breach.rule != "facts" for breach in failure.verdict.breaches):
+            return 0
+        if failure.plan.jumps:
+            return max(0, failure.ahead) + waits.GRACE_PERIOD
+        repaired = self._can.reconcile and any(fault.needs_reconcile for fault in failure.plan.faults)
+        return waits.OLD_ENOUGH_TO_RECONCILE if repaired else 0
+
+
+def is_confirmed(case: Case, log: RunLog) -> bool:
+    past = log[case.backdated].history if case.backdated else None
+    return case.concluded and doubt([log[id].history for id in case.repeats], past) is None
+
+
+def seems_like(one: Outcome, other: Outcome) -> bool:
+    """Whether two shrunk failures look like one cause that shows at two steps or points."""
+    first, second = one.verdict.breaches[0], other.verdict.breaches[0]
+    points = [[it.plan.signature(fault)[:2] for fault in it.plan.causes] for it in (one, other)]
+    if first.harm != second.harm or [kind for kind, _ in points[0]] != [kind for kind, _ in points[1]]:
+        return False
+    if not one.plan.faults:
+        # Stories that go wrong on the same events: say, every way in which a subscription ends.
+        return set() < _events_at_failure(one) <= _events_at_failure(other)
+    return points[0] == points[1] or (first.expected, first.actual) == (second.expected, second.actual)
+
+
+def _weight(plan: Plan) -> float:
+    """Falls when a fault is dropped, unless that one only uncovered the others."""
+    return sum(not fault.uncovers for fault in plan.faults) or len(plan.faults) / 2
+
+
+def _events_at_failure(outcome: Outcome) -> set[str]:
+    step = outcome.verdict.breaches[0].step
+    return {sent.type for sent in entries(outcome.history, Delivered) if sent.step == step}

@@ -1,0 +1,82 @@
+"""Tells a history in a few lines."""
+
+from collections.abc import Iterator
+
+from faultlab.engine.plan import Plan
+from faultlab.engine.results import Line
+from graders.history import Acted, Called, Delivered, Entry, Exited, History, Reconciled, Requested, Struck, Visited
+
+_MOST_LINES = 18
+_MOST_NAMED = 2
+
+
+def tell(history: History, plan: Plan) -> list[Line]:
+    targets = {fault.on for fault in plan.faults}
+    lines: list[Line] = []
+    routine: list[Delivered] = []
+    for entry in history:
+        if isinstance(entry, Delivered) and _is_routine(entry, targets):
+            routine.append(entry)
+        elif line := _line(entry):
+            lines += [*_summary(routine), line]
+            routine = []
+    lines = list(_without_repeats([*lines, *_summary(routine)]))
+    if len(lines) > _MOST_LINES:
+        left_out = Line(text=f"({len(lines) - _MOST_LINES + 1} more)", kind="detail")
+        lines = [*lines[: _MOST_LINES - 5], left_out, *lines[-4:]]
+    return lines
+
+
+def _is_routine(sent: Delivered, targets: set[str]) -> bool:
+    return sent.type not in targets and (sent.accepted or not sent.genuine)
+
+
+def _summary(sent: list[Delivered]) -> list[Line]:
+    if not sent:
+        return []
+    names = " and ".join(it.type for it in sent) if len(sent) <= _MOST_NAMED else f"{len(sent)} events"
+    note = f" ({sent[0].note})" if sent[0].note and len({it.note for it in sent}) == 1 else ""
+    statuses = ", ".join(dict.fromkeys(_status(it.status) for it in sent))
+    return [Line(text=f"{names}{note} → {statuses}", kind="detail")]
+
+
+def _line(entry: Entry) -> Line | None:
+    text = None
+    match entry:
+        case Acted():
+            return Line(text=entry.text, kind="step")
+        case Struck():
+            return Line(text=entry.text, kind="fault")
+        case Delivered():
+            text = f"{entry.type}{f' ({entry.note})' if entry.note else ''} → {_status(entry.status)}"
+        case Requested() if entry.status is None or entry.status >= 400:
+            text = f"{entry.name} → {_status(entry.status)}"
+        case Visited():
+            text = f"return page → {_status(entry.status)}"
+        case Called() if entry.status is None or entry.status >= 400:
+            text = f"the app calls {entry.route} → {_status(entry.status)}"
+        case Exited():
+            text = f"the app is started again: its {entry.how}"
+        case Reconciled() if entry.wrong_fact:
+            text = "the reconcile job runs"
+    return None if text is None else Line(text=text, kind="detail")
+
+
+def _status(status: int | None) -> str:
+    return str(status) if status else "no answer"
+
+
+def _without_repeats(lines: list[Line]) -> Iterator[Line]:
+    """Retries say the same again and again, so a failure that recurs within a step is told once."""
+    step: list[Line] = []
+    for line in [*lines, None]:
+        if line is None or line.kind == "step":
+            for place, earlier in enumerate(step):
+                times = step.count(earlier)
+                if times == 1 or earlier.kind == "fault" or " → 2" in earlier.text:
+                    yield earlier
+                elif step.index(earlier) == place:
+                    yield Line(text=f"{earlier.text}, {times} times", kind=earlier.kind)
+            step = []
+        if line is not None:
+            step.append(line)

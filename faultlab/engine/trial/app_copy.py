@@ -1,0 +1,191 @@
+"""One copy of the app, with its own twin."""
+
+import asyncio
+import pickle
+import secrets
+import time
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Literal, Protocol, Self
+
+import aiohttp
+
+from faultlab import waits
+from faultlab.app import App, Image, Snapshot
+from faultlab.app.cache import load_snapshot, save_snapshot
+from faultlab.engine.trial.browser import Browser
+from faultlab.engine.trial.customer import Customer, Inbox, Owners
+from faultlab.manifest import Manifest, fill
+from faultlab.twin import pages, versions
+from faultlab.twin.core import Twin
+from faultlab.twin.server import Server
+from faultlab.twin.versions.usage import VersionUsage
+from faultlab.twin.wire import Reply, Request
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What `setup` left. Every fresh app starts from it."""
+
+    snapshot: Snapshot
+    twin: Twin
+    prices: dict[str, str]
+    """Ids by their names under [prices]."""
+
+
+class Listener(Protocol):
+    """The running trial."""
+
+    inbox: Inbox
+
+    async def on_call(self, request: Request) -> Reply | None: ...
+
+
+class AppCopy:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.manifest = app.manifest
+        self.timeout = max(waits.REQUEST, app.manifest.app.settle_seconds)
+        self.versions = VersionUsage()
+        self.known_version: str | None = None
+        """The API version that the build found the app to use."""
+        self.sdk = ""
+        self.listener: Listener | None = None
+        self.actor: Customer | None = None
+        self.calls = 0
+        self.running = False
+        self.used = False
+        self.prices: dict[str, str] = {}
+        self.server = Server(self._on_call, self._on_page)
+        self.browser = Browser(app, self.timeout)
+        self.webhook_session = aiohttp.ClientSession(
+            connector=app.webhook_connector(), cookie_jar=aiohttp.DummyCookieJar()
+        )
+        self.reconciling = asyncio.Lock()
+        self._starting = asyncio.Lock()
+        self._adopt(Twin(now=int(time.time()), seed=secrets.token_hex(8)))
+
+    @classmethod
+    async def open(
+        cls,
+        cleanup: AsyncExitStack,
+        manifest: Manifest,
+        toxiproxy: str | None = None,
+        image: Image | None = None,
+    ) -> Self:
+        app = await App.open(manifest, toxiproxy=toxiproxy, image=image)
+        cleanup.push_async_callback(app.close)
+        copy = cls(app)
+        await copy.server.open(app.stripe_socket)
+        for part in (copy.server, copy.browser, copy.webhook_session):
+            cleanup.push_async_callback(part.close)
+        return copy
+
+    async def prepare(self) -> Origin:
+        """Build and set up. Raises AppError."""
+        # Seeded alike on every run, so that ids which a build or a kept snapshot has stored stay true.
+        self._adopt(Twin(now=int(time.time()), seed="catalogue"))
+        self._name_prices(
+            {
+                name: self.twin.seed_price(name=name, **fill(vars(price), self.app.values))
+                for name, price in self.manifest.prices.items()
+            }
+        )
+        self._adopt(self.twin.fork(secrets.token_hex(8)))
+        await self.app.build()
+        if kept := await load_snapshot(self.app):
+            return Origin(kept[0], pickle.loads(kept[1]), self.prices)
+        began = time.monotonic()
+        await self.app.setup()
+        origin = Origin(await self.app.snapshot(), self.twin.fork(""), self.prices)
+        if time.monotonic() - began > waits.SLOW_SETUP and not self.twin.gaps:
+            await save_snapshot(self.app, origin.snapshot, pickle.dumps(origin.twin))
+        return origin
+
+    async def reset(self, origin: Origin, *, new_twin: bool = False) -> None:
+        """Make the app fresh. Raises AppError."""
+        await self.kill()
+        await self.app.restore(origin.snapshot)
+        # State that cannot be restored still names the old twin's objects, so that twin stays.
+        if new_twin or self.app.state_is_private or not self.used:
+            self._adopt(origin.twin.fork(secrets.token_hex(8)))
+        self._name_prices(origin.prices)
+        self.used = False
+        await self.revive()
+
+    async def kill(self) -> None:
+        self.running = False
+        await self.app.kill()
+
+    async def revive(self) -> None:
+        """Start whatever is not running. Raises AppError."""
+        async with self._starting:
+            if not self.running or self.app.exited:
+                self.running = False
+                await self.app.start()
+                self.running = True
+
+    def _adopt(self, twin: Twin) -> None:
+        self.twin = twin
+        self.owners = Owners(twin)
+        self._routed, self._gaps_taken = len(twin.events), len(twin.gaps)
+        twin.url, twin.webhook_secret = self.app.values["stripe_url"], self.app.values["webhook_secret"]
+        if self.manifest.webhook and self.manifest.webhook.api_version:
+            twin.default_version = self.manifest.webhook.api_version
+
+    def _name_prices(self, prices: dict[str, str]) -> None:
+        self.prices = prices
+        self.app.values |= {f"price.{name}": id for name, id in prices.items()}
+
+    @property
+    def serving(self) -> bool:
+        """Not while starting, nor while the reconcile job reads the whole account. Neither holds any points."""
+        return self.running and not self.reconciling.locked()
+
+    @property
+    def payload_version(self) -> str:
+        pinned = self.manifest.webhook and self.manifest.webhook.api_version
+        return pinned or self.known_version or self.versions.usual or versions.NEWEST
+
+    def take_gaps(self) -> list[str]:
+        gaps = self.twin.gaps[self._gaps_taken :]
+        self._gaps_taken += len(gaps)
+        return [gap.what for gap in gaps]
+
+    def sync(self, actor: Customer | None = None) -> None:
+        """Give the twin's new objects their owners, and pass its new events to their owners' trials."""
+        self.owners.claim(actor or self.actor)
+        for event in self.twin.events[self._routed :]:
+            owner = self.owners.of(event.object_id) or self.owners.of(event.customer)
+            if owner is not None:
+                owner.inbox.append((event, owner))
+            elif self.listener is not None:
+                self.listener.inbox.append((event, None))
+        self.pass_over_events()
+
+    def pass_over_events(self) -> None:
+        self._routed = len(self.twin.events)
+
+    def execute(self, request: Request, fail: Literal["before", "after"] | None = None) -> Reply:
+        reply = self.twin.handle(request, fail=fail)
+        self.sync(self.owners.named_in(request.body))
+        return reply
+
+    def _on_page(self, request: Request) -> pages.Page:
+        """The customer's doing, so it is neither recorded as a call nor faulted."""
+        page = pages.answer(self.twin, request)
+        self.sync()
+        return page
+
+    async def _on_call(self, request: Request) -> Reply | None:
+        self.calls += 1
+        version = request.headers.get("stripe-version")
+        if version and versions.is_known(version):
+            self.versions.note(version, self.twin.route_of(request), serving=self.serving)
+        self.sdk = request.headers.get("user-agent", "")
+        named = (self.owners.of(part) for part in request.path.split("/"))
+        owner = next(filter(None, named), None) or self.owners.named_in(request.body)
+        # Late work for an earlier trial is not this trial's to record or to fault.
+        if self.listener is None or not self.serving or (owner and owner.inbox is not self.listener.inbox):
+            return self.execute(request)
+        return await self.listener.on_call(request)

@@ -1,0 +1,198 @@
+"""A customer's browser: cookies, redirects within the app, forms. It never leaves the app."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import aiohttp
+from yarl import URL
+
+from faultlab.app import App
+from faultlab.engine.trial.forms import choose_form
+from faultlab.manifest import StepRequest, fill, pick
+
+MAX_REPLY = 16 * 1024 * 1024
+_MAX_REDIRECTS = 10
+_ANY_HOST = URL("https://app.example")
+
+
+@dataclass(frozen=True)
+class Page:
+    status: int | None
+    """None when no answer came. A command's failure counts as 500."""
+    text: str
+    url: str = ""
+    """Where the browser ended, which may be outside the app."""
+    retry_after: float = 1
+    """How many seconds a 429 asks the customer to wait."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status is not None and self.status < 400
+
+    @property
+    def worth_retrying(self) -> bool:
+        return self.status is None or self.status >= 500
+
+    def json(self) -> Any:
+        """Raises ValueError if the reply is not JSON."""
+        try:
+            return json.loads(self.text)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+    def saved(self, save: Mapping[str, str]) -> dict[str, Any]:
+        found = {name: self._find(how) for name, how in save.items()}
+        return {name: value for name, value in found.items() if value is not None}
+
+    def _find(self, how: str) -> Any:
+        if how.startswith("re:"):
+            match = re.search(how[3:], self.text) or re.search(how[3:], self.url)
+            return match and match[1]
+        try:
+            return pick(how, self.json())
+        except ValueError:
+            return None
+
+
+class Cookies:
+    """One customer's."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._jar: aiohttp.CookieJar | None = None
+
+    def header(self, url: URL) -> str:
+        sent = self._jar.filter_cookies(_ANY_HOST.with_path(url.path)).values() if self._jar else ()
+        return "; ".join(f"{it.key}={it.coded_value}" for it in sent)
+
+    def keep(self, reply: aiohttp.ClientResponse) -> None:
+        if reply.cookies:
+            self._jar = self._jar or aiohttp.CookieJar(quote_cookie=False)
+            for cookie in reply.cookies.values():
+                # All is one app, whatever public address it believes it has.
+                cookie["domain"] = ""
+            self._jar.update_cookies(reply.cookies, _ANY_HOST.with_path(reply.url.path))
+
+
+class Browser:
+    def __init__(self, app: App, timeout: float) -> None:
+        self._app = app
+        self._timeout = timeout
+        self._session = aiohttp.ClientSession(
+            connector=app.connector(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=timeout),
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def perform(self, request: StepRequest, values: Mapping[str, Any], cookies: Cookies) -> Page:
+        """Raises Unfilled if the request uses a name that has no value yet."""
+        if request.run is not None:
+            output = await self._app.run(request.run, values, timeout=2 * self._timeout)
+            if output.status == 0:
+                return Page(200, output.stdout)
+            return Page(None if output.status is None else 500, output.stderr or output.stdout)
+        values = {**self._app.values, **values}
+        headers = {name: str(value) for name, value in fill(request.headers, values).items()}
+        path = self.path(request.submit or request.path or "/", values)
+        form = None if request.form is None else fill(request.form, values)
+        if request.submit is not None:
+            return await self._submit(path, form or {}, headers, cookies)
+        method, body = request.method or "GET", None
+        if request.body is not None:
+            body = ("application/json", json.dumps(fill(request.body, values)))
+        elif form is not None:
+            path, body = _with_form(method, path, form)
+        return await self.fetch(method, path, cookies, headers, body)
+
+    def path(self, template: str, values: Mapping[str, Any]) -> str:
+        template = template.removeprefix("{app_url}")
+        whole = template.startswith("{")
+        return fill(template, {**self._app.values, **values}, quote=None if whole else _quoted)
+
+    async def _submit(self, path: str, given: dict[str, Any], headers: dict[str, str], cookies: Cookies) -> Page:
+        page = await self.fetch("GET", path, cookies, headers)
+        if not page.ok:
+            return page
+        form = choose_form(page.text, given)
+        if form is None:
+            return Page(404, f"{URL(page.url).path} has no form to submit", page.url)
+        target, body = _with_form(form.method, str(URL(page.url).join(URL(form.action))), form.fields | given)
+        source = {"Referer": page.url, "Origin": self._app.values["app_url"]}
+        return await self.fetch(form.method, target, cookies, source | headers, body)
+
+    async def fetch(
+        self,
+        method: str,
+        path: str,
+        cookies: Cookies,
+        headers: Mapping[str, str] | None = None,
+        body: tuple[str, str] | None = None,
+    ) -> Page:
+        home = URL(self._app.values["app_url"])
+        try:
+            url = home.join(URL(path))
+            for _ in range(_MAX_REDIRECTS):
+                if url.host not in ("127.0.0.1", "localhost") or url.port != home.port:
+                    return Page(303, "", str(url))
+                page, location = await self._once(method, url, cookies, headers or {}, body)
+                if location is None:
+                    return page
+                url = url.join(URL(location))
+                if page.status not in (307, 308):
+                    method, body = "GET", None
+        except TimeoutError:
+            return Page(None, f"no answer in {self._timeout:g} s")
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            # Or the customer's retries would all be spent before the app could be started again.
+            await self._app.await_exit()
+            return Page(None, str(error) or type(error).__name__)
+        return Page(None, f"more than {_MAX_REDIRECTS} redirects")
+
+    async def _once(
+        self,
+        method: str,
+        url: URL,
+        cookies: Cookies,
+        headers: Mapping[str, str],
+        body: tuple[str, str] | None,
+    ) -> tuple[Page, str | None]:
+        own = {"Cookie": cookies.header(url), "Content-Type": body[0] if body else ""}
+        own = {name: value for name, value in own.items() if value and name.lower() not in map(str.lower, headers)}
+        data = None if body is None else body[1].encode()
+        async with self._session.request(
+            method, url, headers={**own, **headers}, data=data, allow_redirects=False
+        ) as reply:
+            content = bytearray()
+            async for chunk in reply.content.iter_any():
+                content += chunk
+                if len(content) > MAX_REPLY:
+                    raise ValueError(f"the reply is over the limit of {MAX_REPLY // 2**20} MiB")
+            cookies.keep(reply)
+            location = reply.headers.get("Location") if 300 <= reply.status < 400 else None
+            wait = reply.headers.get("Retry-After", "")
+            text = content.decode("utf-8-sig", errors="replace")
+            return Page(reply.status, text, str(url), max(1, int(wait)) if wait.isdecimal() else 1), location
+
+
+def _quoted(value: str) -> str:
+    return quote(value, safe="@")
+
+
+def _with_form(method: str, path: str, form: Mapping[str, Any]) -> tuple[str, tuple[str, str] | None]:
+    pairs = [
+        (name, item if isinstance(item, str) else json.dumps(item))
+        for name, value in form.items()
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    if method == "GET":
+        return str(URL(path).update_query(pairs)), None
+    return path, ("application/x-www-form-urlencoded", urlencode(pairs))

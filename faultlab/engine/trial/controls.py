@@ -1,0 +1,127 @@
+"""The engine's side of `TrialControls`: what faults can do in a trial."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from faultlab.app import App
+from faultlab.engine.plan import Plan
+from faultlab.engine.trial import races
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.deliveries import STRANGER, Deliveries
+from faultlab.engine.trial.state import TrialState
+from faultlab.faults.controls import Move, Send, Unpaid
+from faultlab.twin.core import Twin
+from faultlab.twin.payable import is_open, return_path
+from faultlab.twin.reissue import reissue
+from graders.history import Missed, Struck, fired
+
+T = TypeVar("T")
+
+
+class Controls:
+    def __init__(
+        self, plan: Plan, state: TrialState, deliveries: Deliveries, next_step: Callable[[], Awaitable[object] | None]
+    ) -> None:
+        self._plan, self._state, self._deliveries, self._next_step = plan, state, deliveries, next_step
+        self.hold_seconds = state.profile.hold * (1 if state.care.is_quick else 2)
+        self.sees_writes = state.profile.sees_writes
+        self.hooks = state.hooks
+        self.tied: set[str] = set()
+        self.afterwards: list[Move] = []
+
+    @property
+    def twin(self) -> Twin:
+        return self._state.twin
+
+    @property
+    def app(self) -> App:
+        return self._state.copy.app
+
+    def strike(self, fault: Hashable, text: str, *, abrupt: bool = False) -> None:
+        self._state.record(Struck(self._plan.faults.index(fault), text.rstrip(","), abrupt))
+        self._state.calm, self._state.stirred = False, time.monotonic()
+
+    def struck(self, fault: Hashable) -> bool:
+        return self._plan.faults.index(fault) in fired(self._state.history)
+
+    def miss(self, fault: Hashable) -> None:
+        self._state.record(Missed(self._plan.faults.index(fault)))
+
+    def unpaid(self) -> Unpaid | None:
+        for customer in self._state.customers.values():
+            if customer.unpaid and is_open(self.twin, customer.unpaid):
+                path = return_path(self.twin.get(customer.unpaid) or {})
+                return Unpaid(customer.unpaid, customer.who, customer.email, path)
+        return None
+
+    def payloads(self, twin: Twin, start: int) -> list[dict[str, Any]]:
+        deliveries = self._deliveries
+        return [deliveries.payload(twin, event) for event in twin.events[start:] if deliveries.listens_for(event)]
+
+    @contextmanager
+    def as_stranger(self, *, delivered: bool = True) -> Iterator[None]:
+        copy = self._state.copy
+        copy.sync()
+        first = len(self.twin.events)
+        yield
+        copy.sync(Customer(STRANGER, self._state.inbox if delivered else []))
+        if not delivered:
+            self._state.inbox.clear()
+            for event in filter(self._deliveries.listens_for, self.twin.events[first:]):
+                self.twin.mark_delivery(event.id, False)
+
+    def tie(self, step: str) -> None:
+        self.tied.add(step)
+
+    def defer(self, move: Move, *, first: bool = False) -> None:
+        deferred = self._deliveries.deferred
+        deferred.insert(0 if first else len(deferred), move)
+
+    def after_settling(self, move: Move) -> None:
+        self.afterwards.append(move)
+
+    def reissue(self, send: Send) -> Send:
+        copy = self._state.copy
+        copy.sync()
+        event = reissue(self.twin, send.payload["id"])
+        copy.pass_over_events()
+        return replace(send, payload=self._deliveries.payload(self.twin, event))
+
+    def lose_events(self) -> None:
+        self._state.lost_events = True
+
+    async def play(self, move: Move, *, timeout: float | None = None) -> bool:
+        return await self._deliveries.play(move, timeout=timeout)
+
+    async def together(self, fault: Hashable, *acts: Callable[[], Awaitable[T]]) -> list[T]:
+        results, held = await races.together(self._state, acts, self.hold_seconds)
+        if not held:
+            self.miss(fault)
+        return results
+
+    async def overtake(self, fault: Hashable, held: str, *, next_step: bool) -> None:
+        self._deliveries.collect()
+        work = self._next_step() if next_step else self._deliveries.pump() if self._deliveries.due else None
+        if work is not None:
+            self.strike(fault, f"{held} is held back")
+            await races.until_stalled(self._state, self._state.spawn(work), 2 * self.hold_seconds)
+            self.strike(fault, f"{held} goes through")
+
+    async def crash(self, *, stay_down: bool = False) -> None:
+        if job := self._state.job:
+            job.cancel()
+            await asyncio.wait([job])
+        else:
+            self._state.stay_down = stay_down
+            await self._state.copy.kill()
+
+    def soon(self, seconds: float, act: Callable[[], Awaitable[object]]) -> None:
+        async def wait() -> None:
+            await asyncio.sleep(seconds)
+            await act()
+
+        self._state.spawn(wait())

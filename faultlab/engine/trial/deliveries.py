@@ -1,0 +1,180 @@
+"""Plays Stripe's side of the webhook, and the customer's way back to the return page."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from faultlab import waits
+from faultlab.engine.trial.browser import Page
+from faultlab.engine.trial.facts import brief
+from faultlab.engine.trial.state import TrialState
+from faultlab.faults.controls import Do, Move, Send, Visit
+from faultlab.manifest import fill
+from faultlab.twin.core import Event, Twin
+from graders.history import RETURN_PAGE, Delivered, Flooded, Visited, refused
+from graders.rules.limits import TOO_MANY_REQUESTS, limited
+from webhook_replayer.delivery import encode, post
+from webhook_replayer.signing import sign
+
+STRANGER = "stranger"
+CUSTOMER_ATTEMPTS = 3
+_MOST_EVENTS = 3000
+
+
+@dataclass
+class _Refusal:
+    send: Send
+    attempts: int = 1
+    due: float = 0.0
+
+
+class Deliveries:
+    def __init__(self, state: TrialState) -> None:
+        self._state = state
+        self._copy = state.copy
+        self.due: deque[Move] = deque()
+        self.deferred: deque[Move] = deque()
+        self._refused: list[_Refusal] = []
+        self._limited: set[str] = set()
+        """Events that the app's rate limiter turned away last time. It has not seen them yet."""
+        self._collected = 0
+
+    def listens_for(self, event: Event) -> bool:
+        webhook = self._copy.manifest.webhook
+        return webhook is not None and any(fnmatchcase(event.type, pattern) for pattern in webhook.events)
+
+    def payload(self, twin: Twin, event: Event) -> dict[str, Any]:
+        return twin.payload(event, self._copy.payload_version)
+
+    def collect(self) -> None:
+        """Turn new events, and a pending return visit, into moves, as the faults arrange them."""
+        state = self._state
+        self._copy.sync()
+        moves: list[Move] = []
+        for event, owner in state.inbox:
+            if self.listens_for(event) and self._has_room():
+                state.twin.mark_delivery(event.id, False)
+                note = "another person's" if owner and owner.who == STRANGER else ""
+                nth = state.nth(event.type, note)
+                moves.append(Send(self.payload(state.twin, event), state.step, nth, note))
+        state.inbox.clear()
+        if state.visit is not None:
+            moves.append(state.visit)
+            state.visit = None
+        for hook in state.hooks.arrange:
+            moves = hook(state.step, moves)
+        self.due.extend(moves)
+
+    def _has_room(self) -> bool:
+        self._collected += 1
+        if self._collected == _MOST_EVENTS:
+            self._state.record(Flooded(_MOST_EVENTS))
+        return self._collected < _MOST_EVENTS
+
+    async def pump(self) -> bool:
+        """Make every move that is due, and those that follow from them. Says whether there was any."""
+        self.collect()
+        moved = bool(self.due)
+        while self.due and not self._state.dead:
+            await self.play(self.due.popleft())
+            if not self.due:
+                self.collect()
+        return moved
+
+    async def play(self, move: Move, *, timeout: float | None = None) -> bool:
+        if isinstance(move, Do):
+            await move.act()
+            return True
+        if isinstance(move, Visit):
+            return await self._visit(move)
+        accepted = await self._attempt(move, timeout)
+        if not accepted and (move.genuine or move.payload["id"] in self._limited):
+            self._refused.append(_Refusal(move))
+        return accepted
+
+    async def _attempt(self, send: Send, timeout: float | None = None) -> bool:
+        copy, state, event = self._copy, self._state, send.payload["id"]
+        assert copy.manifest.webhook is not None
+        path = fill(copy.manifest.webhook.path.removeprefix("{app_url}"), copy.app.values)
+        body = encode(send.payload)
+        owner = copy.owners.of(send.payload["data"]["object"].get("id"))
+        async with state.exchange(send.type, owner):
+            signature = send.seal(body) if send.seal else sign(body, copy.app.values["webhook_secret"])
+            url = copy.app.values["app_url"] + path
+            began, usual = time.monotonic(), state.profile.settle if state.hung else copy.timeout
+            answer = await post(copy.webhook_session, url, body, signature, timeout or usual)
+        detail = "" if answer.accepted else brief(answer.text)
+        unwanted = state.profile.has_no_use_for(send.type, answer.status)
+        (self._limited.add if answer.status == TOO_MANY_REQUESTS else self._limited.discard)(event)
+        state.record(
+            Delivered(
+                send.step,
+                send.type,
+                event,
+                answer.status,
+                send.nth,
+                send.note,
+                send.genuine,
+                detail,
+                send.payload,
+                unwanted,
+            )
+        )
+        if answer.status is None:
+            state.note_hang(f"POST {path} for {send.type}", began)
+        if answer.accepted:
+            state.stirred = time.monotonic()
+            if send.genuine:
+                state.twin.mark_delivery(event, True)
+        return answer.accepted
+
+    async def _visit(self, visit: Visit) -> bool:
+        customer = self._state.customer(visit.who)
+        for _ in range(CUSTOMER_ATTEMPTS):
+            async with self._state.exchange(RETURN_PAGE, customer):
+                began = time.monotonic()
+                page = await self._copy.browser.fetch("GET", visit.path, customer.cookies)
+            self._state.record(Visited(visit.step, visit.who, page.status))
+            if page.status is None:
+                self._state.note_hang("the return page", began)
+            if not await wait_if_limited(self._state, page) and not page.worth_retrying:
+                break
+            if self._state.stay_down or self._state.hung:
+                break
+        return page.ok
+
+    async def retry(self, *, every: bool = False) -> None:
+        """Stripe's retries, spread over wall time because the app's leases and back-offs run on its own clock."""
+        for refusal in [it for it in self._refused if every or it.due <= time.monotonic()]:
+            if self._state.dead:
+                return
+            send = refusal.send
+            if await self._attempt(send) or not (send.genuine or send.payload["id"] in self._limited):
+                self._refused.remove(refusal)
+            else:
+                refusal.attempts += 1
+                pause = min(0.01 * 2**refusal.attempts, self._state.profile.settle * waits.RETRY_SHARE)
+                refusal.due = time.monotonic() + pause
+
+    @property
+    def waiting(self) -> bool:
+        """Whether an event that the app may yet accept is still refused."""
+        usual = {it[:2] for it in self._state.profile.refuses}
+        last = refused(self._state.history) if self._refused else ()
+        return bool(self._limited) or any(not it.unwanted and (it.type, it.note) not in usual for it in last)
+
+    @property
+    def is_done(self) -> bool:
+        """Whether there is nothing left to send, now or at the deadline."""
+        return not (self._refused or self.due or self.deferred or self._state.inbox)
+
+
+async def wait_if_limited(state: TrialState, page: Page) -> bool:
+    """Wait as long as the app's own rate limiter asks, if that is short. Says whether to try again."""
+    if page.status != TOO_MANY_REQUESTS or not limited(state.history) or page.retry_after > waits.LONGEST_RETRY_AFTER:
+        return False
+    await asyncio.sleep(page.retry_after)
+    return True

@@ -1,0 +1,155 @@
+"""Reads what the app believes, from outside, and sets it beside what it should believe."""
+
+import hashlib
+import json
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from faultlab.app import DatabaseError
+from faultlab.engine.trial.browser import Page
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.state import TrialState
+from faultlab.manifest import Fact, Unfilled, evaluate, fill, pick
+from faultlab.stories import flow_of
+from faultlab.twin.truth import Truth
+from graders.history import Observed, Reading, Requested, entries
+from graders.rules.facts import same
+
+
+class _Unreadable(Exception):
+    pass
+
+
+class _NotFound(_Unreadable):
+    pass
+
+
+async def read_all(state: TrialState, customer: Customer, facts: Mapping[str, Fact]) -> dict[str, Any]:
+    """Each fact's value, or the exception that stands in its way."""
+    pages: dict[Hashable, Page] = {}
+    values: dict[str, Any] = {}
+    for name, fact in facts.items():
+        try:
+            value = await _read(state, customer, name, fact, pages)
+            values[name] = fact.default if value is None else value
+        except (_Unreadable, Unfilled) as error:
+            values[name] = error
+    return values
+
+
+async def _read(state: TrialState, customer: Customer, name: str, fact: Fact, pages: dict[Hashable, Page]) -> Any:
+    values = {**state.copy.app.values, **customer.values}
+    if fact.mail is not None:
+        return state.copy.app.mail.count(customer.email, fact.mail)
+    if fact.sql is not None:
+        if missing := sorted(fact.names - values.keys()):
+            raise Unfilled(missing[0])
+        assert state.copy.app.database is not None, "the manifest's loader refuses sql without a database"
+        try:
+            return await state.copy.app.database.query(fact.sql, values)
+        except DatabaseError as error:
+            raise _Unreadable(error.message) from None
+    if fact.run is not None:
+        output = await state.copy.app.run(fact.run, values)
+        if output.status != 0:
+            raise _Unreadable(f"its command ended with status {output.status}: {brief(output.stderr[-300:])}")
+        try:
+            return json.loads(output.stdout)
+        except (ValueError, RecursionError):
+            return output.stdout.strip() or None
+    path = state.copy.browser.path(fact.get or "", values)
+    headers = {header: str(value) for header, value in fill(fact.headers, values).items()}
+    key = (path, *sorted(headers.items()))
+    if key not in pages:
+        pages[key] = await state.copy.browser.fetch("GET", path, customer.cookies, headers)
+    return _pick(state, name, fact, pages[key])
+
+
+def _pick(state: TrialState, name: str, fact: Fact, page: Page) -> Any:
+    answer = f"answers {page.status}" if page.status else f"gets no answer ({page.text})"
+    if page.status == 404:
+        raise _NotFound(f"GET {fact.get} {answer}")
+    if page.status is None or page.status >= 300:
+        raise _Unreadable(f"GET {fact.get} {answer}")
+    try:
+        data = page.json() if page.text.strip() else None
+    except ValueError:
+        raise _Unreadable(f"GET {fact.get} does not answer in JSON") from None
+    state.answered.add(name)
+    return pick(fact.pick or "@", data)
+
+
+async def observe(state: TrialState) -> list[Observed]:
+    """Each customer's facts, beside what is true in Stripe."""
+    profile, flow, seen = state.profile, flow_of(tuple(state.done)), []
+    wanted = {name: fact for name, fact in flow.facts(state.manifest).items() if name not in profile.unjudged}
+    for customer in list(state.customers.values()):
+        state.reading_facts = any(fact.get or fact.run for fact in wanted.values())
+        values = await read_all(state, customer, wanted) if customer.known else {}
+        state.reading_facts = False
+        # Stripe's side is read last, as it may have moved while the app was answering.
+        truth = state.truth(customer)
+        situation = _situation(state, customer, truth)
+        readings = _compare(state, values, truth, {} if state.care.learns else profile.references.get(situation, {}))
+        if customer.known and len(readings) == len(wanted) and not any(it.error for it in readings):
+            beliefs = {it.fact: it.actual for it in readings}
+            held = ((name, bool(rule(beliefs, truth.values))) for name, rule in profile.rules.items())
+            readings += tuple(Reading(name, holds, (True,)) for name, holds in held)
+        movements = truth.movements(by_payer=not flow.has_customers)
+        seen.append(Observed(state.step, customer.who, readings, truth.values, movements, situation))
+    return seen
+
+
+def _situation(state: TrialState, customer: Customer, truth: Truth) -> str:
+    if all(fact.expect is not None for fact in state.manifest.facts.values()):
+        return ""
+    asked = enumerate(entries(state.history, Requested))
+    wishes = {(it.step, it.purchase or place) for place, it in asked if it.asks_for != "account"}
+    story = [(step.who, step.action) for step in state.done]
+    whole = (story, customer.who, len(wishes), truth.values, sorted(truth.tally().items()))
+    return hashlib.sha256(repr(whole).encode()).hexdigest()[:16]
+
+
+def _compare(
+    state: TrialState, values: Mapping[str, Any], truth: Truth, reference: Mapping[str, Any]
+) -> tuple[Reading, ...]:
+    readings = []
+    for name, value in values.items():
+        fact = state.copy.manifest.facts[name]
+        # A job has something to show even though nobody has paid.
+        due = bool(truth.gains) or not flow_of(tuple(state.done)).has_customers
+        try:
+            allowed = _allowed(name, fact, truth, reference)
+        except ValueError as error:
+            readings.append(Reading(name, error=f"its expect {error}"))
+            continue
+        if isinstance(value, _NotFound):
+            # A 404 may mean "none yet" or a wrong address. It counts against the app only once that is clear.
+            if any(same(fact.default, right) for right in allowed):
+                value = fact.default
+            elif not due:
+                continue
+            elif fact.default is not None and name in state.answered:
+                value = fact.default
+        if value is None and not due and None not in allowed:
+            # An app that has no record yet of someone who has paid nothing has given nothing away.
+            allowed = allowed and (*allowed, None)
+        if isinstance(value, Unfilled):
+            if truth.gains:
+                readings.append(Reading(name, error=f"no reply gave a value for {{{value.name}}}"))
+        elif isinstance(value, _Unreadable):
+            readings.append(Reading(name, error=str(value)))
+        else:
+            readings.append(Reading(name, value, allowed, mail=fact.mail is not None))
+    return tuple(readings)
+
+
+def _allowed(name: str, fact: Fact, truth: Truth, reference: Mapping[str, Any]) -> tuple[Any, ...]:
+    if fact.expect is not None:
+        return tuple(evaluate(fact.expect, reading) for reading in truth.readings)
+    return (reference[name],) if name in reference else ()
+
+
+def brief(text: str, limit: int = 200) -> str:
+    words = " ".join(text[: limit * 20].split())
+    return words if len(words) <= limit else f"{words[:limit]}…"

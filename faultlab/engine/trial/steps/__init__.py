@@ -1,0 +1,40 @@
+"""What a story's steps do. An action raises Stop when its step cannot be taken.
+
+To add a step, write its action, list it here, and give its traits in stories/step_kinds.py.
+"""
+
+from collections.abc import Awaitable, Callable
+
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.state import TrialState
+from faultlab.engine.trial.steps import jobs, payments, purchases, requests, subscriptions
+from faultlab.stories import Step
+
+STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]] = {
+    "signup": purchases.signup,
+    "buy": purchases.start,
+    "subscribe": purchases.start,
+    "pay": purchases.pay,
+    "go_back": purchases.go_back,
+    "authenticate": payments.authenticate,
+    "abandon": payments.abandon,
+    "clear": payments.settle_debit,
+    "bounce": payments.settle_debit,
+    "refund": payments.refund,
+    "refund_part": payments.refund,
+    "fail_refund": payments.fail_refund,
+    "dispute": payments.dispute,
+    "close_dispute": payments.close_dispute,
+    "cancel": subscriptions.cancel,
+    "resume": subscriptions.resume,
+    "change_plan": subscriptions.change_plan,
+    "remind": subscriptions.remind,
+    "renew": subscriptions.renew,
+    "end_trial": subscriptions.renew,
+    "recover": subscriptions.recover,
+    "exhaust": subscriptions.exhaust,
+    "delete_customer": subscriptions.delete_customer,
+    "ask": requests.request,
+    "ask_again": requests.request,
+    "job": jobs.run_job,
+}

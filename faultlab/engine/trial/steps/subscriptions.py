@@ -1,0 +1,112 @@
+"""What time, banks and the Dashboard do to a subscription."""
+
+from typing import Any
+
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.state import Stop, TrialState
+from faultlab.engine.trial.steps.payments import newest
+from faultlab.engine.trial.steps.purchases import tell
+from faultlab.stories import Step
+from faultlab.twin import outside
+from faultlab.twin.truth import LIVE, price_of, set_to_end
+
+# A renewal's invoice is charged about an hour after the period ends.
+_COLLECTED = 2 * 3600
+_MOST_RETRIES = 12
+
+
+def live(state: TrialState, customer: Customer) -> dict[str, Any]:
+    return newest(state, customer, "subscription", *LIVE)
+
+
+def _period_end(subscription: dict[str, Any]) -> int:
+    return int(subscription["items"]["data"][0]["current_period_end"])
+
+
+async def cancel(state: TrialState, customer: Customer, step: Step) -> None:
+    path = f"/v1/subscriptions/{live(state, customer)['id']}"
+    if step.how == "later":
+        tell(state, customer, "The subscription is set to end with its period, from the Dashboard", of=True)
+        state.twin.call("POST", path, {"cancel_at_period_end": True})
+    else:
+        tell(state, customer, "The subscription is cancelled from the Dashboard", of=True)
+        state.twin.call("DELETE", path)
+
+
+async def resume(state: TrialState, customer: Customer, step: Step) -> None:
+    subscription = live(state, customer)
+    if not set_to_end(subscription):
+        raise Stop
+    tell(state, customer, "The cancellation is undone", of=True)
+    outside.portal_resume(state.twin, subscription["id"])
+
+
+def next_price(state: TrialState, subscription: dict[str, Any]) -> str:
+    """The next recurring price under [prices] that this subscription could move to."""
+    current = price_of(subscription)
+    plans = [
+        state.copy.prices[name]
+        for name, price in state.manifest.prices.items()
+        if price.interval and price.currency == current["currency"]
+    ]
+    if current["id"] not in plans or len(plans) < 2:
+        raise Stop
+    return plans[(plans.index(current["id"]) + 1) % len(plans)]
+
+
+async def change_plan(state: TrialState, customer: Customer, step: Step) -> None:
+    subscription = live(state, customer)
+    old = subscription["items"]["data"][0]
+    item = {"id": old["id"], "price": next_price(state, subscription)}
+    # Only the plan changes. Given a new price alone, the API would put the quantity back to 1.
+    if old.get("quantity") is not None:
+        item["quantity"] = old["quantity"]
+    tell(state, customer, "The plan is changed from the Dashboard", of=True)
+    state.twin.call("POST", f"/v1/subscriptions/{subscription['id']}", {"items": [item]})
+
+
+async def remind(state: TrialState, customer: Customer, step: Step) -> None:
+    end = _period_end(live(state, customer))
+    tell(state, customer, "The period nears its end", of=True)
+    state.twin.advance_to(end - 60)
+
+
+async def renew(state: TrialState, customer: Customer, step: Step) -> None:
+    subscription = live(state, customer)
+    trial = subscription["status"] == "trialing"
+    if step.do == "end_trial" and not trial:
+        raise Stop
+    declined = step.how == "declined"
+    ends = "The trial ends" if trial else "The period ends"
+    tell(state, customer, ends + (", and the card is declined" if declined else ""), of=True)
+    outside.set_declining(state.twin, subscription["customer"], declined)
+    state.twin.advance_to(_period_end(subscription) + _COLLECTED)
+
+
+def _next_attempt(state: TrialState, customer: Customer) -> int | None:
+    state.copy.sync()
+    due = [it.get("next_payment_attempt") for it in customer.owned(state.twin, "invoice")]
+    return min((at for at in due if at and at > state.twin.now), default=None)
+
+
+async def recover(state: TrialState, customer: Customer, step: Step) -> None:
+    subscription = newest(state, customer, "subscription", "past_due")
+    if (at := _next_attempt(state, customer)) is None:
+        raise Stop
+    tell(state, customer, "Stripe tries the card again, and it works", of=True)
+    outside.set_declining(state.twin, subscription["customer"], False)
+    state.twin.advance_to(at)
+
+
+async def exhaust(state: TrialState, customer: Customer, step: Step) -> None:
+    newest(state, customer, "subscription", "past_due")
+    tell(state, customer, "Every retry is declined, until Stripe gives up", of=True)
+    for _ in range(_MOST_RETRIES):
+        if (at := _next_attempt(state, customer)) is not None:
+            state.twin.advance_to(at)
+
+
+async def delete_customer(state: TrialState, customer: Customer, step: Step) -> None:
+    id = live(state, customer)["customer"]
+    tell(state, customer, "is deleted from the Dashboard, which ends the subscription")
+    state.twin.call("DELETE", f"/v1/customers/{id}")

@@ -1,0 +1,283 @@
+"""One run of a plan against the app."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+
+from faultlab import waits
+from faultlab.engine.outcome import Care, Measurements, Outcome
+from faultlab.engine.plan import AGAIN, Plan
+from faultlab.engine.profile import AppProfile
+from faultlab.engine.trial.app_copy import AppCopy
+from faultlab.engine.trial.controls import Controls
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.deliveries import Deliveries
+from faultlab.engine.trial.facts import observe
+from faultlab.engine.trial.settling import Settler, Shortcuts
+from faultlab.engine.trial.state import Stop, TrialState
+from faultlab.engine.trial.steps import STEP_ACTIONS
+from faultlab.faults.controls import Hooks
+from faultlab.stories import Step, plainest
+from faultlab.twin.errors import StripeError
+from faultlab.twin.footprint import footprint
+from graders.grading import grade
+from graders.history import Began, Delivered, Entry, Gap, Lifted, Reread, Shaken, Stopped, entries, fired, went_through
+from graders.rules.deadline import is_right
+
+_LOG_KEPT = 8000
+
+AfterStep = Callable[[Step, Customer], Awaitable[None]]
+
+
+class Trial:
+    outcome: Outcome
+    ended: float
+
+    def __init__(
+        self,
+        copy: AppCopy,
+        plan: Plan,
+        profile: AppProfile,
+        care: Care,
+        shortcuts: Shortcuts,
+        before_reconcile: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._copy, self._plan, self._profile, self._care = copy, plan, profile, care
+        self._state = state = TrialState(copy, profile, care)
+        self._deliveries = Deliveries(state)
+        self._observe = partial(observe, state)
+        self._settler = Settler(state, self._deliveries, self._observe, before_reconcile, shortcuts, plan.is_plain)
+        self._controls = Controls(plan, state, self._deliveries, self._overtaking_step)
+        self._todo = deque(plan.story_alone.steps)
+        self._after_step: AfterStep | None = None
+        self._goes_on = self._stands = True
+
+    async def run(self, *, may_stand_aside: bool = False, after_step: AfterStep | None = None) -> Outcome:
+        """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
+        copy, state, plan, care = self._copy, self._state, self._plan, self._care
+        self._settler.may_stand_aside = may_stand_aside and care == Care() and not plan.restarts
+        self._after_step = after_step
+        mark, start = copy.app.log.mark(), (len(copy.twin.created), len(copy.twin.events))
+        await self._attach()
+        try:
+            await self._play()
+        finally:
+            self._settler.may_stand_aside = False
+            await self._detach()
+        if copy.server.failure is not None:
+            raise copy.server.failure
+        state.history += map(Gap, copy.take_gaps())
+        log, price = copy.app.log.since(mark)[-_LOG_KEPT:], state.truth(state.customer("a")).price
+        ahead = state.twin.now - int(time.time())
+        if care.is_quick and grade(state.history).status == "pass":
+            # Most of a long run's memory. Should the trial fail later, its confirmation has them again.
+            state.history[:] = [replace(it, payload=None) if isinstance(it, Delivered) else it for it in state.history]
+            left = None
+        else:
+            left = footprint(copy.twin, start, state.history, copy.payload_version)
+        self.outcome = Outcome(plan, tuple(state.history), log, price, ahead, False, self._measurements(), left)
+        if care.lingers and self.outcome.failed and not state.hung:
+            await self._linger()
+        self.ended = time.monotonic()
+        return self.outcome
+
+    async def _attach(self) -> None:
+        copy, state, plan = self._copy, self._state, self._plan
+        is_plainest = plan == Plan(plainest(plan.flow).steps) and plan.flow.has_customers
+        state.record(Began(is_plainest, state.manifest.webhook.path if state.manifest.webhook else ""))
+        await state.revive()
+        copy.twin.new_clock(int(time.time()) - self._care.backdate)
+        copy.listener, copy.used, copy.known_version = state, True, self._profile.api_version
+        for fault in plan.faults:
+            fault.arm(self._controls)
+        if copy.app.database is not None and copy.app.database.can_fault:
+            watched = self._care.learns or plan.disrupts or state.hooks.moment
+            copy.app.database.gate = state.on_moment if watched else None
+        copy.app.mail.gate = state.on_mail
+
+    async def _play(self) -> None:
+        state, profile, deferred = self._state, self._profile, self._deliveries.deferred
+        await self._take_steps()
+        while deferred and self._goes_on:
+            while deferred:
+                await self._deliveries.play(deferred.popleft())
+            await self._settle()
+        if self._goes_on and self._controls.afterwards and self._plan.restarts:
+            # Right facts do not show that the app has finished, and this restart must not cut its work short.
+            await self._settle(quiet=profile.quiet if self._care.is_quick else profile.long_quiet)
+        for move in self._controls.afterwards if self._goes_on else ():
+            await self._deliveries.play(move)
+            await self._settle()
+        if went_through(state.history):
+            await self._take_steps(*(step for step in self._plan.steps if step.name.startswith(AGAIN)))
+        if self._goes_on and self._needs_new_purchase():
+            await self._buy_with_faults_lifted()
+        if self._goes_on and not self._plan.faults and went_through(state.history) and state.manifest.app.reconcile:
+            # A repair job must also leave alone what is right.
+            await self._settler.reconcile("facts right", [])
+            await self._settle()
+        if self._goes_on and self._care.confirms:
+            await self._settle(quiet=profile.settle)
+
+    async def _take_steps(self, *more: Step) -> None:
+        self._todo.extend(more)
+        while self._todo and self._goes_on:
+            await self._take(step := self._todo.popleft())
+            await self._state.join()
+            if self._care.backdate and self._todo:
+                await asyncio.sleep(self._profile.quiet)
+            elif not self._deliveries.deferred:
+                await self._settle()
+            if self._after_step is not None:
+                await self._after_step(step, self._state.customer("a"))
+
+    async def _take(self, step: Step) -> None:
+        state, plan = self._state, self._plan
+        state.step = step.name
+        for hook in state.hooks.before_step:
+            hook(step)
+        if state.done and step.name not in self._controls.tied:
+            state.twin.advance_to(max(state.twin.now + waits.BETWEEN_STEPS, int(time.time()) - self._care.backdate))
+        self._copy.actor = customer = state.customer(step.who)
+        only_repeats = not (state.calm or plan.is_plain) and all(it.repeats or it.uncovers for it in plan.faults)
+        state.insists = only_repeats and plan.beginning([*state.done, step]) in self._profile.completed
+        try:
+            await STEP_ACTIONS[step.do](state, customer, step)
+            state.done.append(step)
+        except (Stop, StripeError) as error:
+            stop = error if isinstance(error, Stop) else Stop("twin error", detail=f"{step.action}: {error}")
+            state.record(Stopped(step.name, step.who, stop.why, stop.leeway, stop.detail, state.insists))
+            self._todo.clear()
+        self._copy.sync(customer)
+        await self._deliveries.pump()
+
+    def _overtaking_step(self) -> Awaitable[None] | None:
+        """The next step, taken while this one's remaining moves wait."""
+
+        async def take(step: Step) -> None:
+            waiting = list(self._deliveries.due)
+            self._deliveries.due.clear()
+            await self._take(step)
+            self._deliveries.due.extend(waiting)
+
+        return take(self._todo.popleft()) if self._todo else None
+
+    async def _settle(self, quiet: float = 0.0) -> None:
+        state, profile, care = self._state, self._profile, self._care
+        struck = fired(state.history)
+        # A fault at this step may be waiting for background work, or its effect may be.
+        if not care.is_quick or any(
+            it.step == state.step and at not in struck for at, it in enumerate(self._plan.faults)
+        ):
+            heard = any(sent.step == state.step for sent in entries(state.history, Delivered))
+            quiet = max(quiet, profile.quiet if heard else min(profile.quiet, waits.QUIET_WITH_NO_EVENT))
+        if care.learns:
+            compared = any(fact.expect is None for fact in state.manifest.facts.values())
+            first = waits.FIRST_QUIET["build" if care.patience == waits.BUILD_PATIENCE else "story"][compared]
+            quiet = max(quiet, min(profile.settle, first))
+        await self._settler.settle(quiet=quiet)
+        self._goes_on = not state.dead and (bool(self._deliveries.deferred) or grade(state.history).status == "pass")
+
+    def _needs_new_purchase(self) -> bool:
+        """A story that went through in spite of the fault has itself shown that the app still works."""
+        state, plan = self._state, self._plan
+        if not (plan.disrupts and fired(state.history) and plan.flow.has_customers):
+            return False
+        return plan.restarts or not (went_through(state.history) and state.truth(state.customer("a")).gains)
+
+    async def _buy_with_faults_lifted(self) -> None:
+        """A correct app may have failed the step cleanly. But now a new purchase must work."""
+        state, first = self._state, self._state.customer("a")
+        await self._lift()
+        state.record(Lifted())
+        state.calm = state.probing = True
+        jumped = any(step.kind.jumps for step in state.done)
+        # No story shows what the facts should be for a customer who buys again after a refund or the like.
+        holds = any(value not in (0, "none") for value in state.truth(first).values.values())
+        who = "b" if jumped or holds or not first.known else "a"
+        if jumped:
+            state.twin.new_clock(int(time.time()))
+        await self._take_steps(*self._plan.next_purchase(who, known=state.customer(who).known))
+
+    async def _lift(self) -> None:
+        for lift in self._state.hooks.lift:
+            await lift()
+        self._state.hooks = Hooks()
+        for link in self._copy.app.links.values():
+            await link.lift()
+
+    async def _detach(self) -> None:
+        copy, tasks = self._copy, self._state.tasks
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        tasks.clear()
+        self._deliveries.deferred.clear()
+        self._state.stay_down = False
+        copy.listener = copy.actor = copy.app.mail.gate = None
+        if copy.app.database is not None:
+            copy.app.database.gate = None
+        await self._lift()
+
+    def _measurements(self) -> Measurements:
+        state, copy = self._state, self._copy
+        if not self._plan.is_plain:
+            return Measurements()
+        noted = frozenset(state.answered), frozenset(state.names_payable)
+        return Measurements(state.lag, tuple(state.durations), *noted, copy.sdk)
+
+    async def _linger(self) -> None:
+        """Delayed is not lost. An app with a queue may put a failed job off for far longer than a new one."""
+        profile = self._profile
+        queued = self._plan.disrupts and (profile.lag or self._state.manifest.app.worker)
+        longest = waits.BUILD_PATIENCE * profile.settle_seconds if queued else 0
+        until = time.monotonic() + max(waits.LINGER_IN_DEADLINES * profile.settle, longest)
+        while time.monotonic() < until and self.outcome.failed:
+            await asyncio.sleep(profile.settle_seconds / 3)
+            await self.read_again()
+
+    @property
+    def deadline(self) -> float | None:
+        return self._settler.stood_aside[0] if self._settler.stood_aside else None
+
+    async def stands(self) -> bool:
+        """Wait out the deadline, and say whether all is still as it was when the trial stood aside."""
+        if self._settler.stood_aside:
+            (deadline, seen), self._settler.stood_aside = self._settler.stood_aside, None
+            await asyncio.sleep(deadline - time.monotonic())
+            self._stands = await self._observe() == seen and not self._state.inbox
+            if not self._stands:
+                self._settler.shortcuts.stays_wrong = False
+        return self._stands
+
+    @property
+    def watch_until(self) -> float:
+        """What a repeat set off may land at any time up to the deadline."""
+        repeats = any(fault.repeats for fault in self._plan.faults) and self._care.is_quick
+        return self.ended + (self._profile.settle if repeats and self.outcome.passed else 0)
+
+    def shake(self) -> None:
+        self._append(Shaken())
+
+    async def has_gone_wrong(self) -> bool:
+        """Right must stay right: a queued duplicate lands late."""
+        state = self._state
+        return self.outcome.passed and (bool(state.inbox) or not is_right(state.history, await self._observe()))
+
+    async def settle_again(self) -> None:
+        await self._settler.settle()
+        self.outcome = replace(self.outcome, history=tuple(self._state.history), late=True)
+
+    async def read_again(self) -> None:
+        """Wrong facts may come right after the deadline."""
+        if self.outcome.failed and all(it.rule in ("facts", "once") for it in self.outcome.verdict.breaches):
+            seen = await self._observe()
+            if is_right(self._state.history, seen):
+                self._append(Reread(tuple(seen)))
+
+    def _append(self, entry: Entry) -> None:
+        self._state.record(entry)
+        self.outcome = replace(self.outcome, history=tuple(self._state.history))

@@ -1,0 +1,180 @@
+"""What a fault can see and do in a running trial."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+from faultlab.app import Action, App
+from faultlab.stories import Step
+from faultlab.twin.core import Twin
+from faultlab.twin.wire import Reply, Request
+from graders.history import Wrote
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Send:
+    """Deliver an event. Stripe tries a genuine one again until it is accepted."""
+
+    payload: dict[str, Any]
+    step: str
+    nth: int = 1
+    note: str = ""
+    genuine: bool = True
+    seal: Callable[[bytes], str | None] | None = None
+    """Makes the signature header in place of Stripe's usual one."""
+
+    @property
+    def type(self) -> str:
+        return str(self.payload["type"])
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The customer loads the return page."""
+
+    step: str
+    who: str
+    path: str
+
+
+@dataclass(frozen=True)
+class Do:
+    """Anything else that a fault wants done at this place in the order."""
+
+    act: Callable[[], Awaitable[object]]
+
+
+Move = Send | Visit | Do
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call from the app that has reached Stripe and is not yet answered."""
+
+    step: str
+    route: str
+    nth: int
+    request: Request
+    exchange: int | None
+    """The request to the app that was open at the time; None for a call made in the background."""
+
+
+class Proceed(Protocol):
+    def __call__(self, fail: Literal["before", "after"] | None = None, /) -> Awaitable[Reply | None]: ...
+
+
+CallHook = Callable[[Call, Proceed], Awaitable[Reply | None]]
+
+
+class Attempt(Protocol):
+    """One try at a step of the manifest."""
+
+    @property
+    def ok(self) -> bool: ...
+
+
+A = TypeVar("A", bound=Attempt)
+
+
+class RequestHook(Protocol):
+    def __call__(self, step: str, send: Callable[[], Awaitable[A]]) -> Awaitable[A]: ...
+
+
+@dataclass
+class Hooks:
+    before_step: list[Callable[[Step], None]] = field(default_factory=list)
+    request: list[RequestHook] = field(default_factory=list)
+    arrange: list[Callable[[str, list[Move]], list[Move]]] = field(default_factory=list)
+    """Given a step's name and the moves that are due, returns the moves to make."""
+    call: list[CallHook] = field(default_factory=list)
+    """Wraps a call to Stripe. Returning None drops the connection."""
+    moment: list[Callable[[Wrote], Awaitable[Action]]] = field(default_factory=list)
+    mail: list[Callable[[str], bool]] = field(default_factory=list)
+    """Given the step's name, returns whether the mail server takes the message."""
+    lift: list[Callable[[], Awaitable[object]]] = field(default_factory=list)
+    """Run whenever settling begins."""
+
+
+@dataclass(frozen=True)
+class Unpaid:
+    """A customer's real checkout or intent, still open."""
+
+    id: str
+    who: str
+    email: str
+    return_path: str | None
+
+
+class TrialControls(Protocol):
+    hooks: Hooks
+
+    @property
+    def twin(self) -> Twin: ...
+
+    @property
+    def app(self) -> App: ...
+
+    def strike(self, fault: Hashable, text: str, *, abrupt: bool = False) -> None:
+        """Record that the fault fired. One that never does proves nothing."""
+
+    def struck(self, fault: Hashable) -> bool: ...
+
+    def miss(self, fault: Hashable) -> None:
+        """Record that the fault may have come too late to matter. A failure still counts, and a pass does not."""
+
+    @property
+    def sees_writes(self) -> bool:
+        """Whether the app's state changes only at moments that can be held."""
+
+    @property
+    def hold_seconds(self) -> float:
+        """Long enough for a request to get as far as its next write, call or answer."""
+
+    def unpaid(self) -> Unpaid | None:
+        """What the acting customer has yet to pay."""
+
+    def payloads(self, twin: Twin, start: int) -> list[dict[str, Any]]:
+        """The events of `twin` from index `start` on, as far as the endpoint listens for them."""
+
+    def as_stranger(self, *, delivered: bool = True) -> AbstractContextManager[None]:
+        """What is made in the twin meanwhile belongs to no customer of the app."""
+
+    def tie(self, step: str) -> None:
+        """Let the step happen in the same second as the one before it."""
+
+    def defer(self, move: Move, *, first: bool = False) -> None:
+        """Keep a move until the story's last step is done."""
+
+    def after_settling(self, move: Move) -> None:
+        """Keep a move until the story is over and the app has settled."""
+
+    def reissue(self, send: Send) -> Send:
+        """The same news as a second event, with an id of its own."""
+
+    def lose_events(self) -> None:
+        """Say that some events are given up for good, so that only `reconcile` can make up for them."""
+
+    async def play(self, move: Move, *, timeout: float | None = None) -> bool:
+        """Make a move now, and say whether the app answered it well."""
+
+    async def together(self, fault: Hashable, *acts: Callable[[], Awaitable[T]]) -> list[T]:
+        """Run requests at once, holding the app's writes and API calls until all are inside.
+
+        If nothing could be held, the fault has missed.
+        """
+
+    async def overtake(self, fault: Hashable, held: str, *, next_step: bool) -> None:
+        """Let what is due go ahead of what is `held`: the rest of this step's moves, or the next step.
+
+        The fault strikes if anything was due. Returns when that is done or has stalled, since a
+        correct app may be waiting on a lock.
+        """
+
+    async def crash(self, *, stay_down: bool = False) -> None:
+        """SIGKILL the app. It is started again when next needed; with `stay_down`, only for settling."""
+
+    def soon(self, seconds: float, act: Callable[[], Awaitable[object]]) -> None:
+        """Run `act` after a while. The trial does not settle before it has."""

@@ -1,0 +1,163 @@
+"""For a manifest with no facts: proposes some from the database cells that one purchase changed."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+
+_MOST_ROWS = 2000
+_MOST_CELLS = 12
+_MOST_FACTS = 3
+_BOOKKEEPING = re.compile(
+    r"(?i)(^|_)(id|at|on|time|date|timestamp|version|created|updated|token|secret)$|[a-z](At|Id)$"
+)
+_ONE_OFF = re.compile(r"^[a-z]{2,6}_(test_)?[A-Za-z0-9]{14,}|^\d{4}-\d\d-\d\d|^\d{10,}|.{60}")
+_NO_DATABASE = """# For an app on SQLite or PostgreSQL, set `database` under [app], and faultlab will propose facts.
+# For any other, ask the app itself, at an address of its own:
+# [facts.access]
+# get = "/me"
+# pick = "has_access"
+# expect = "%s\""""
+_HINTS = (
+    "# These are guesses from that one purchase. Keep those that state a rule of yours. If refunds or\n"
+    "# disputes take something back, say so in expect: (payments - full_refunds - disputes).",
+    "# These are guesses from that one subscription. Keep those that state a rule of yours, and make each expect\n"
+    "# hold after a plan change, a failed renewal and a cancellation: `subscriptions` counts past_due as live.",
+)
+
+
+def without_a_database(*, recurring: bool) -> str:
+    return _NO_DATABASE % ("subscriptions > 0" if recurring else "payments > 0")
+
+
+async def dump(query: Callable[[str, Mapping[str, Any]], Awaitable[Any]], *, postgres: bool) -> Tables:
+    """The newest rows of each table."""
+    if postgres:
+        tables = await query("select json_agg(tablename) from pg_tables where schemaname = 'public'", {})
+        newest = "select json_agg(t) from (select * from {} order by xmin::text::bigint desc limit {}) t"
+        return {it: await query(newest.format(_name(it), _MOST_ROWS), {}) or [] for it in tables or ()}
+    dumped = {}
+    listing = "select json_group_array(name) from sqlite_master where type = 'table' and name not like 'sqlite_%'"
+    for table in json.loads(await query(listing, {})):
+        names = await query("select json_group_array(name) from pragma_table_info(:t)", {"t": table})
+        columns = json.loads(names)[:100]
+        cells = ", ".join(f"iif(typeof({it}) = 'blob', null, {it})" for it in map(_name, columns))
+        skip = f"max(0, (select count(*) from {_name(table)}) - {_MOST_ROWS})"
+        newest = f"(select * from {_name(table)} limit {_MOST_ROWS} offset {skip})"
+        rows = json.loads(await query(f"select json_group_array(json_array({cells})) from {newest}", {}))
+        dumped[table] = [dict(zip(columns, row, strict=True)) for row in rows]
+    return dumped
+
+
+@dataclass(frozen=True)
+class _Change:
+    table: str
+    owner: str
+    """The SQL condition that picks this customer's rows."""
+    column: str | None = None
+    """None for new rows, which `after` counts."""
+    before: Any = None
+    after: Any = None
+    lasting: bool = False
+    """Whether the row is the customer's own, and not one made for this purchase."""
+
+    def told(self) -> str:
+        if self.column is None:
+            return f"{self.table}: {self.after} new row{'s' * (self.after > 1)}"
+        return f"{self.table}.{self.column}: {self.before!r} -> {self.after!r}"
+
+    def fact(self, truth: Mapping[str, Any]) -> tuple[str, str, str, Any] | None:
+        """Its name, SQL, expect and default. None where one purchase does not show the rule."""
+        rows, column = f"from {_name(self.table)} where {self.owner}", _name(self.column or "")
+        subscribed = truth["status"] != "none"
+        paid = "invoices_paid" if subscribed else "payments"
+        if self.column is None:
+            each = "" if self.after == 1 else f"{self.after} * "
+            return None if subscribed else (self.table, f"select count(*) {rows}", each + paid, None)
+        if not self.lasting:
+            matching = f"select count(*) {rows} and {column} = {_literal(self.after)}"
+            expect = f"status == {self.after!r}" if self.after == truth["status"] else None if subscribed else paid
+            return (f"{self.table}_{self.column}", matching, expect, None) if expect else None
+        numbers = all(type(it) in (int, float) for it in (self.before or 0, self.after))
+        if subscribed and self.after == truth["status"]:
+            expect = f"{self.before!r} if status == 'none' else status"
+        elif numbers and (step := self.after - (self.before or 0)) != 1 and truth[paid]:
+            expect = f"{f'{self.before} + ' if self.before else ''}{step} * {paid}"
+            return self.column, f"select {column} {rows}", expect, self.before or 0
+        else:
+            expect = f"{self.after!r} if {'subscriptions' if subscribed else paid} else {self.before!r}"
+        return self.column, f"select {column} {rows}", expect, self.before
+
+
+def propose(dumps: list[Tables], values: Mapping[str, Any], truth: Mapping[str, Any]) -> str:
+    """From the database after signing up, before paying and after paying."""
+    changes = sorted(_changes(dumps[0], dumps[1], dumps[2], values), key=lambda it: (not it.lasting, it.column is None))
+    if not changes:
+        return "# A purchase changed no row that could be tied to the customer, so no fact can be proposed."
+    facts = list({fact[0]: fact for change in changes if (fact := change.fact(truth))}.values())
+    # Where the app keeps Stripe's status, its other columns may well outlive the subscription.
+    facts = [fact for fact in facts if "status" in fact[2]] or facts
+    lines = ["# One purchase changed:", *(f"#   {change.told()}" for change in changes[:_MOST_CELLS])]
+    lines.append(_HINTS[truth["status"] != "none"])
+    for name, sql, expect, default in facts[:_MOST_FACTS]:
+        lines += ["", f"[facts.{re.sub(r'[^A-Za-z0-9_]', '_', name)}]", f"sql = {_toml(sql)}"]
+        lines += [f"default = {json.dumps(default)}"] * (default is not None) + [f"expect = {_toml(expect)}"]
+    return "\n".join(lines)
+
+
+def _changes(signed_up: Tables, unpaid: Tables, paid: Tables, values: Mapping[str, Any]) -> Iterator[_Change]:
+    for table, (owner, rows) in _owned(paid, values).items():
+        key = "id" if "id" in rows[0] else next(iter(rows[0]))
+        earlier = {repr(row.get(key)): row for row in unpaid.get(table, ())}
+        first = {repr(row.get(key)) for row in signed_up.get(table, ())}
+        if new := [row for row in rows if repr(row[key]) not in earlier]:
+            yield _Change(table, owner, after=len(new))
+        for row in rows:
+            for column, before in earlier.get(repr(row[key]), {}).items():
+                after = row[column]
+                telling = isinstance(after, int | float | str) and not _ONE_OFF.search(str(after))
+                if before != after and telling and not _BOOKKEEPING.search(column):
+                    yield _Change(table, owner, column, before, after, repr(row[key]) in first)
+
+
+def _owned(tables: Tables, values: Mapping[str, Any]) -> dict[str, tuple[str, list[Row]]]:
+    """Each table's rows for this customer: by a value of theirs, or by a key into a table that has one."""
+    # A small number, such as a saved id, could match any column.
+    marks = {name: value for name, value in values.items() if isinstance(value, str) and len(value) > 7}
+    owned: dict[str, tuple[str, list[Row]]] = {}
+    for name, mark in marks.items():
+        for table, rows in tables.items():
+            column = next((column for row in rows for column, cell in row.items() if cell == mark), None)
+            if column is not None and table not in owned:
+                owned[table] = f"{_name(column)} = :{name}", [row for row in rows if row[column] == mark]
+    for parent, (owner, parents) in list(owned.items()):
+        ids, noun = [row.get("id") for row in parents], parent.lower().rpartition("_")[2].removesuffix("s")
+        for table, rows in tables.items():
+            keys = [it for it in (rows[0] if rows else ()) if it.lower().replace("_", "") == f"{noun}id"]
+            if keys and table not in owned and (theirs := [row for row in rows if row[keys[0]] in ids]):
+                owned[table] = f"{_name(keys[0])} in (select id from {_name(parent)} where {owner})", theirs
+    return owned
+
+
+def _name(name: str) -> str:
+    """Always quoted, since any word may be a keyword in one of the dialects."""
+    return _quoted(name, '"')
+
+
+def _literal(value: Any) -> str:
+    return _quoted(value, "'") if isinstance(value, str) else str(value).lower()
+
+
+def _quoted(text: str, quote: str) -> str:
+    return quote + text.replace(quote, quote * 2) + quote
+
+
+def _toml(text: str) -> str:
+    """A string that needs no backslashes for SQL's quotes, where that is possible."""
+    if '"' in text and text.isprintable() and "'''" not in text:
+        return f"'''{text}'''" if "'" in text else f"'{text}'"
+    return json.dumps(text, ensure_ascii=False)

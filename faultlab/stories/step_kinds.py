@@ -1,0 +1,48 @@
+"""What planning needs to know about each kind of step. What a step does is under engine/trial/steps."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class StepKind:
+    signs_up: bool = False
+    """Each customer needs it first."""
+    opens: bool = False
+    """It begins a flow's purchase or run."""
+    pays: bool = False
+    needs_app: bool = False
+    """It follows from the app's last answer, so it cannot happen while the app is still busy with the step before."""
+    jumps: bool = False
+    """It lets days of story time pass."""
+    only_waits: bool = False
+    """The story is the same without it."""
+
+
+STEP_KINDS = {
+    "signup": StepKind(signs_up=True, needs_app=True),
+    "buy": StepKind(opens=True),
+    "subscribe": StepKind(opens=True),
+    "job": StepKind(opens=True),
+    "pay": StepKind(pays=True, needs_app=True),
+    "go_back": StepKind(),
+    "authenticate": StepKind(needs_app=True),
+    "abandon": StepKind(needs_app=True),
+    "clear": StepKind(),
+    "bounce": StepKind(),
+    "refund": StepKind(),
+    "refund_part": StepKind(),
+    "fail_refund": StepKind(),
+    "dispute": StepKind(),
+    "close_dispute": StepKind(),
+    "ask": StepKind(),
+    "ask_again": StepKind(),
+    "cancel": StepKind(),
+    "resume": StepKind(),
+    "change_plan": StepKind(),
+    "delete_customer": StepKind(),
+    "remind": StepKind(jumps=True, only_waits=True),
+    "renew": StepKind(jumps=True),
+    "end_trial": StepKind(jumps=True),
+    "recover": StepKind(jumps=True),
+    "exhaust": StepKind(jumps=True),
+}

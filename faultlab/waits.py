@@ -1,0 +1,80 @@
+"""Every wait and deadline of a run, in seconds unless it says otherwise, with its reason.
+
+The one that a user sets is `settle_seconds`: how long the app has to put its facts right.
+Several here are multiples of it.
+"""
+
+# The app's answers
+
+REQUEST = 30.0
+"""For an answer to a step or an event. Generous, since a first request may compile its route."""
+RECONCILE = 120
+JOB = 600
+JOB_PAUSE = 0.2
+"""Before an interrupted job is run again, so that a lock that its last run held is gone."""
+CUSTOMER_PAUSE = 0.1
+"""Between a patient customer's tries, after their first three."""
+LONGEST_RETRY_AFTER = 5
+"""The customer waits out a 429 that asks for no more than this."""
+
+# Settling
+
+BUILD_PATIENCE = 10
+"""How many times `settle_seconds` the build waits for late facts. Nothing is known yet of the app's lag."""
+STORY_PATIENCE = 3
+"""The same for a story, whose steps may have a longer lag than a payment has."""
+DEADLINE_IN_LAGS = 2.5
+"""The deadline is at least this many times the app's lag, since a crash may make it wait out its lag twice."""
+QUIET_IN_LAGS = 1.5
+"""Right facts must stay right for this many times the lag, as work may be on its way."""
+QUIET_WITH_NO_EVENT = 0.5
+"""At most, after a step that brought no event. Little can be queued then."""
+LONG_QUIET = 1.0
+"""Added to that before a restart, which would cut short work that no fact shows."""
+FIRST_QUIET = {"build": (0.05, 1.5), "story": (0.02, 0.2)}
+"""How long each step is watched while the lag is learned: when all facts have `expect`, and when one has none."""
+POLL = (0.004, 0.1)
+"""The first and the longest pause between readings of the facts."""
+RETRY_SHARE = 1 / 6
+"""The longest pause between Stripe's retries, as a share of the deadline. The app's leases run on its own clock."""
+CHARGE_GRACE = 0.3
+"""An app that takes the card and then charges in the background gets this long, even after a fault."""
+EARLY_RECONCILE = 0.3
+"""Before `reconcile` is run for an app that is known to need it."""
+BEFORE_STANDING_ASIDE = 0.1
+"""Before a trial with wrong facts leaves its copy to others, and waits for its deadline apart."""
+LINGER_IN_DEADLINES = 2
+"""How long a confirmation watches a failure, in case the app only backs off. With a queue it is BUILD_PATIENCE."""
+
+# Faults
+
+SDK_TIMEOUT = 2.0
+"""After which a shimmed SDK gives up on one attempt."""
+LONGEST_HOLD = 0.75 * SDK_TIMEOUT
+"""A held reply must come before the SDK gives up on it."""
+HOLD = (0.04, 0.5)
+"""The least and the most that a race waits for a request to reach its next write or call."""
+ANSWER_HOLD = 0.2
+"""A thread that starts its work just before the answer is sent may overtake it by this much, on a busy machine."""
+LASTING_FAULT = 0.5
+"""An app's own retry loop must get through in the end, or nothing could be asked of it."""
+BAD_LINK = 0.3
+"""How long a network fault lasts, unless the SDK must time out."""
+
+# Story time
+
+BETWEEN_STEPS = 2
+"""So that `created` orders the events of different steps."""
+GRACE_PERIOD = 7 * 86_400
+"""How long an app may go on giving access after a period has ended."""
+OLD_ENOUGH_TO_RECONCILE = 2 * 3600
+"""How long an app may leave a new order to its webhook."""
+
+# Starting and spreading the app
+
+SLOW_SETUP = 5
+"""A quicker `setup` is not worth the risk of a stale snapshot, and is not cached."""
+SCHEDULER = 10
+WITHOUT_WORKERS = 30
+IDLE_WORKER = 120
+"""After which a Dask worker closes its copy, since a run that was killed cannot say that it has ended."""

@@ -1,0 +1,85 @@
+from faultlab.engine import report_of
+from faultlab.engine.triage.cases import Triage
+from tests.quick.fake_app import CAN, CREATE, IGNORED, PAID, REFUNDED, FakeApp, counts_repeats, fault, has, plan
+
+DUPLICATE = plan("pay", fault("duplicate", "pay", PAID))
+FAILED_WRITES = [plan("full_refund", fault("write_fails", step, "credits")) for step in ("pay", "refund")]
+
+
+async def judged(app, *plans):
+    await app.sweep(*plans)
+    await Triage(app, CAN).examine()
+    return report_of(app.log)
+
+
+def cells(report):
+    return {cell.name: cell.status for cell in report.cells}
+
+
+def hides_errors(plan, step):
+    return has(plan, "write_fails", step.name) * (1 if step.do == "refund" else -1)
+
+
+async def test_failures_that_include_a_plainer_one_are_one_finding_and_cost_only_its_repeats():
+    app, others = (
+        FakeApp(counts_repeats),
+        [plan("full_refund", fault(it, "pay", PAID)) for it in ("simultaneous", "new_event_id")],
+    )
+    [finding] = (report := await judged(app, *others, DUPLICATE)).findings
+    assert (finding.story, finding.also, finding.reproduced.of) == ("pay", ["new_event_id", "simultaneous"], 3)
+    assert (report.verdict, report.scores["idempotence"]) == ("fail", 0)
+    assert [it for it, care in app.played if care.confirms] == [DUPLICATE] * 3
+
+
+async def test_an_id_does_not_depend_on_which_failures_were_seen():
+    [one] = (await judged(FakeApp(counts_repeats), DUPLICATE)).findings
+    [other] = (
+        await judged(FakeApp(counts_repeats), plan("full_refund", fault("duplicate_later", "pay", PAID)))
+    ).findings
+    assert one.id == other.id
+
+
+async def test_a_failure_that_does_not_repeat_is_unknown():
+    app = FakeApp(counts_repeats)
+    await app.sweep(DUPLICATE)
+    app.bug = lambda plan, step: 0
+    await Triage(app, CAN).examine()
+    report = report_of(app.log)
+    assert (report.verdict, report.findings, cells(report)) == ("unknown", [], {"duplicate": "unknown"})
+    assert "none of 6 repeats" in report.unknown[0].why
+
+
+async def test_a_fault_that_only_met_anothers_failure_is_not_blamed():
+    report = await judged(FakeApp(counts_repeats), plan("pay", fault("rate_limit", "buy", CREATE), *DUPLICATE.faults))
+    assert [it["kind"] for it in report.findings[0].faults] == ["duplicate"] and cells(report) == {}
+
+
+async def test_an_accepted_finding_lowers_the_score_and_hides_no_other():
+    payment, refund = sorted((await judged(FakeApp(hides_errors), *FAILED_WRITES)).findings, key=lambda it: it.actual)
+    assert (await judged(FakeApp(hides_errors, [refund.id]), *FAILED_WRITES)).verdict == "fail"
+    report = await judged(FakeApp(hides_errors, [refund.id, payment.id]), *FAILED_WRITES)
+    assert (report.verdict, report.scores["recovery"]) == ("pass", 0)
+
+
+async def test_one_bug_at_a_second_step_has_its_own_id_and_one_repeat():
+    def bug(plan, step):
+        return has(plan, "write_fails", step.name)
+
+    first, second = (await judged(FakeApp(bug), *FAILED_WRITES)).findings
+    assert (first.like, second.like, second.reproduced.of) == ("", first.id, 1) and first.id != second.id
+
+
+async def test_before_triage_a_failure_is_a_provisional_finding():
+    app = FakeApp(counts_repeats)
+    await app.sweep(DUPLICATE)
+    app.log.summary.finished = False
+    report = report_of(app.log)
+    assert (report.verdict, report.interrupted, report.findings[0].reproduced.of) == ("fail", True, 0)
+
+
+async def test_a_duplicate_of_an_ignored_event_is_no_cell():
+    report = await judged(FakeApp(), plan("pay", fault("duplicate", "pay", IGNORED)))
+    assert (cells(report), report.scores["idempotence"]) == ({}, None)
+    assert cells(await judged(FakeApp(), plan("full_refund", fault("duplicate", "refund", REFUNDED)))) == {
+        "duplicate": "pass"
+    }
