@@ -13,8 +13,8 @@ RETURN_PAGE = "return"
 
 @dataclass(frozen=True)
 class Began:
-    plainest: bool
-    """The trial is a flow's plainest story, with no fault."""
+    payment: str = ""
+    """For a flow's plainest story with no fault, the step that pays."""
     webhook: str = ""
     entry: Literal["began"] = "began"
 

@@ -18,6 +18,8 @@ class Care:
     """Every write is recorded, background work is waited out, and facts without `expect` are only noted."""
     patience: int = 1
     """How many times `settle_seconds` late facts are waited for."""
+    first_quiet: tuple[float, float] = (0, 0)
+    """How long each step is watched while the lag is learned."""
     confirms: bool = False
     """The app starts in the usual way, and right facts must stay right for a whole deadline."""
     lingers: bool = False
@@ -31,8 +33,8 @@ class Care:
 
 
 QUICK = Care()
-BUILD = Care(learns=True, patience=waits.BUILD_PATIENCE)
-STORY = Care(learns=True, patience=waits.STORY_PATIENCE)
+BUILD = Care(learns=True, patience=waits.BUILD_PATIENCE, first_quiet=waits.FIRST_QUIET["build"])
+STORY = Care(learns=True, patience=waits.STORY_PATIENCE, first_quiet=waits.FIRST_QUIET["story"])
 CONFIRM = Care(confirms=True)
 LINGER = replace(CONFIRM, lingers=True)
 

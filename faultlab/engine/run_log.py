@@ -78,7 +78,8 @@ class RunLog:
     def revise(self, outcome: Outcome) -> None:
         """The build has been acted on, so a build trial that goes wrong later counts as its story."""
         if self.roles.get(outcome.id) == "build":
-            self.add(replace(outcome, id=f"{outcome.id}+"), "story")
+            if not outcome.passed:
+                self.add(replace(outcome, id=f"{outcome.id}+"), "story")
         elif outcome.id in self.roles:
             self.add(outcome, self.roles[outcome.id])
 

@@ -11,6 +11,7 @@ from graders.history import (
     Hung,
     Lifted,
     NotRestarted,
+    Observed,
     Requested,
     Stopped,
     Unpaid,
@@ -48,7 +49,8 @@ def grade(history: History) -> Iterator[Remark]:
 def _no_event_accepted(history: History) -> Iterator[Remark]:
     """Only in the plainest story: another may well bring nothing but events that the app has no use for."""
     began, attempts = next(entries(history, Began), None), list(entries(history, Delivered))
-    if not (began and began.plainest and attempts and went_through(history)) or has(history, Hung):
+    paid = began and began.payment and any(seen.step == began.payment for seen in entries(history, Observed))
+    if not (began and paid and attempts and went_through(history)):
         return
     if not any(it.accepted or it.status == TOO_MANY_REQUESTS for it in attempts):
         last = attempts[-1]

@@ -45,6 +45,11 @@ def test_the_customer_waits_out_a_short_rate_limit(tmp_path):
     judge(tmp_path, "limits-checkouts", "two_purchases", "no_return").assert_clean()
 
 
+def test_access_that_ends_at_a_story_time_some_seconds_ahead_is_no_finding(tmp_path):
+    ran = judge(tmp_path, "", "cancel_later_then_now", "no_signature", edits=SUBSCRIPTIONS)
+    assert ran.findings == [] and ran.status in (0, 3), ran.output
+
+
 def test_access_that_ends_by_date_is_unknown_but_access_that_never_ends_is_a_finding(tmp_path):
     assert_unknown(judge(tmp_path, "", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS), "goes by the date")
     ran = judge(tmp_path, "never-expires", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS)

@@ -152,8 +152,9 @@ def test_a_good_card_must_end_in_a_payment_and_a_request_in_an_answer_when_no_fa
 
 
 def test_only_the_plainest_story_needs_an_accepted_event():
-    assert rules(Began(True, "/hook"), sent(400), seen(1, 1)) == ["progress"]
-    assert rules(Began(False), sent(400), seen(1, 1)) == rules(Began(True), sent(400), sent(200), seen(1, 1)) == []
+    assert rules(Began("pay", "/hook"), sent(400), seen(1, 1)) == ["progress"]
+    assert rules(Began("pay"), sent(400), Observed("signup", "a")) == []
+    assert rules(Began(), sent(400), seen(1, 1)) == rules(Began("pay"), sent(400), sent(200), seen(1, 1)) == []
 
 
 def test_a_flood_of_events_and_a_reconcile_job_that_fails_are_unknown():

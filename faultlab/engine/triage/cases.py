@@ -149,6 +149,9 @@ class Triage:
             return 0
         if failure.plan.jumps:
             return max(0, failure.ahead) + waits.GRACE_PERIOD
+        if not failure.plan.faults:
+            # Steps are seconds apart in story time, so a date that the app stored may be that far ahead.
+            return max(0, failure.ahead)
         repaired = self._can.reconcile and any(fault.needs_reconcile for fault in failure.plan.faults)
         return waits.OLD_ENOUGH_TO_RECONCILE if repaired else 0
 

@@ -86,8 +86,8 @@ class Trial:
 
     async def _attach(self) -> None:
         copy, state, plan = self._copy, self._state, self._plan
-        is_plainest = plan == Plan(plainest(plan.flow).steps) and plan.flow.has_customers
-        state.record(Began(is_plainest, state.manifest.webhook.path if state.manifest.webhook else ""))
+        payment = next((it.name for it in plan.steps if it.kind.pays and plan == Plan(plainest(plan.flow).steps)), "")
+        state.record(Began(payment, state.manifest.webhook.path if state.manifest.webhook else ""))
         await state.revive()
         copy.twin.new_clock(int(time.time()) - self._care.backdate)
         copy.listener, copy.used, copy.known_version = state, True, self._profile.api_version
@@ -176,8 +176,7 @@ class Trial:
             quiet = max(quiet, profile.quiet if heard else min(profile.quiet, waits.QUIET_WITH_NO_EVENT))
         if care.learns:
             compared = any(fact.expect is None for fact in state.manifest.facts.values())
-            first = waits.FIRST_QUIET["build" if care.patience == waits.BUILD_PATIENCE else "story"][compared]
-            quiet = max(quiet, min(profile.settle, first))
+            quiet = max(quiet, min(profile.settle, care.first_quiet[compared]))
         await self._settler.settle(quiet=quiet)
         self._goes_on = not state.dead and (bool(self._deliveries.deferred) or grade(state.history).status == "pass")
 
