@@ -14,7 +14,7 @@ from faultlab.twin.misnamed import misnamed
 from faultlab.twin.params import Checker, Params
 from faultlab.twin.render import expansions, render, render_event
 from faultlab.twin.resource import Route
-from faultlab.twin.resources import prices, products
+from faultlab.twin.resources.pricing import prices, products
 from faultlab.twin.routing import Router
 from faultlab.twin.wire import Reply, Request
 from faultlab.twin.world import Cause, Event, World

@@ -6,13 +6,12 @@ A declined card is an outcome, not an exception. Acting on an object in the wron
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from faultlab.twin.billing import portal
-from faultlab.twin.checkout import basket, paying
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError, Unsupported
 from faultlab.twin.params import Params
-from faultlab.twin.payments import attempts, cards
-from faultlab.twin.resources import disputes, payment_methods, refunds, setup_intents
+from faultlab.twin.resources.checkout import basket, paying
+from faultlab.twin.resources.payments import attempts, cards, disputes, payment_methods, refunds, setup_intents
+from faultlab.twin.resources.portal import portal
 from faultlab.twin.store import Obj
 from faultlab.twin.world import Cause
 

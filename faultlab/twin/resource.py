@@ -1,14 +1,11 @@
 """What a file under resources/ declares: a kind of object, its routes, and what it reacts to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from faultlab.twin.params import Spec, parse
-from faultlab.twin.store import Obj
-
-if TYPE_CHECKING:
-    from faultlab.twin.world import World
+from faultlab.twin.world import Kind, World
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,23 +19,16 @@ class Route:
 
 
 @dataclass
-class Resource:
-    kind: str  # Stripe's `object`
-    # Fields that lists and search find objects by. A hash is indexed by each of its texts.
-    indexed: tuple[str, ...] = ()
+class Resource(Kind):
+    """A kind of object, with what the API adds to it."""
+
     # Fields that may name the object it belongs to; the first that is set wins.
     parents: tuple[str, ...] = ()
-    # What "No such ..." calls it, and the `param` of that error when the id is in the URL.
-    noun: str = ""
+    # The `param` of "No such ..." when the id is in the URL.
     id_param: str = "id"
-    # Fields worked out from other objects whenever it is shown or frozen into an event.
-    embeds: "Callable[[World, Obj], dict[str, Any]] | None" = None
-    # Fields that are present only when a request expands them.
-    includes: "Mapping[str, Callable[[World, Any], Any]]" = field(default_factory=dict)
     # Makes what a new account already holds.
-    opens: "Callable[[World], object] | None" = None
+    opens: Callable[[World], object] | None = None
     routes: list[Route] = field(default_factory=list)
-    actions: dict[str, Callable[..., None]] = field(default_factory=dict)
 
     def route(self, name: str, spec: str = "", *, of: str | None = "") -> Callable[[F], F]:
         """Serve a route. `of` is the kind that {id} names, when it is not this one."""

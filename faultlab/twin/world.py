@@ -11,7 +11,6 @@ from typing import Any
 from faultlab.twin import versions
 from faultlab.twin.clock import Clock
 from faultlab.twin.errors import no_such
-from faultlab.twin.resource import Resource
 from faultlab.twin.store import Obj, Store, View, public
 
 
@@ -40,12 +39,28 @@ class Cause:
     updating: set[tuple[int, str]] = field(default_factory=set)
 
 
+@dataclass
+class Kind:
+    """What the world needs to know of a kind of object to store it, show it and tell it to act."""
+
+    kind: str  # Stripe's `object`
+    # Fields that lists and search find objects by. A hash is indexed by each of its texts.
+    indexed: tuple[str, ...] = ()
+    # What "No such ..." calls it.
+    noun: str = ""
+    # Fields worked out from other objects whenever it is shown or frozen into an event.
+    embeds: "Callable[[World, Obj], dict[str, Any]] | None" = None
+    # Fields that are present only when a request expands them.
+    includes: "Mapping[str, Callable[[World, Any], Any]]" = field(default_factory=dict)
+    actions: dict[str, Callable[..., None]] = field(default_factory=dict)
+
+
 # Stripe freezes these before the rest of the operation happens.
 _EARLY_EVENTS = {"payment_intent.created", "customer.created"}
 
 
 class World(Store):
-    def __init__(self, resources: Mapping[str, Resource], now: int, seed: str) -> None:
+    def __init__(self, resources: Mapping[str, Kind], now: int, seed: str) -> None:
         super().__init__({kind: resource.indexed for kind, resource in resources.items()})
         self.resources = resources
         self.seed = seed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from faultlab.twin import versions
 from faultlab.twin.catalog import RESOURCES
-from faultlab.twin.payments.cards import TOKENS
+from faultlab.twin.resources.payments.cards import TOKENS
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/twin.md"
 MARK = "<!-- Generated from here on by `python -m tests.twin.served`. -->\n"

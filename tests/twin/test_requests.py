@@ -5,7 +5,7 @@ import pytest
 from faultlab.twin import forms, outside, versions
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError
-from faultlab.twin.resources import customers
+from faultlab.twin.resources.customers import customers
 from faultlab.twin.wire import Request
 from tests.twin.shop import DAY, START, Shop
 from tests.twin.tour import tour

@@ -11,8 +11,9 @@ import jinja2
 from faultlab.twin.core import Gap, Twin
 from faultlab.twin.currencies import price_tag
 from faultlab.twin.errors import StripeError, Unsupported, no_such
-from faultlab.twin.payments import cards
-from faultlab.twin.resources import account, prices
+from faultlab.twin.resources.general import account
+from faultlab.twin.resources.payments import cards
+from faultlab.twin.resources.pricing import prices
 from faultlab.twin.store import Obj
 
 Form = dict[str, str]

@@ -1,1 +1,0 @@
-"""How subscriptions and invoices behave. Their routes are under resources/."""

@@ -1,0 +1,1 @@
+"""Subscriptions and invoices, and the meters and test clocks that drive them."""

@@ -1,0 +1,70 @@
+"""Meter events: usage as the app reports it."""
+
+import re
+
+from faultlab.twin.errors import StripeError, Unsupported
+from faultlab.twin.fields import DAY, given
+from faultlab.twin.params import Params
+from faultlab.twin.resource import Resource
+from faultlab.twin.resources.billing import meters, usage
+from faultlab.twin.store import Obj, View
+from faultlab.twin.world import World
+
+RESOURCE = Resource("billing.meter_event", indexed=("identifier", "_customer"), parents=("_customer",))
+
+_OLDEST = 35 * DAY
+_AHEAD = 300
+
+
+@RESOURCE.route("POST /v1/billing/meter_events", "event_name! identifier payload:map! timestamp:int")
+def create(world: World, params: Params) -> View:
+    meter = meters.listening_for(world, params["event_name"])
+    if meter is None:
+        raise StripeError(f"No active meter found with event_name {params['event_name']}.")
+    customer_id, value = _read(meter, params["payload"])
+    # Stripe looks for the customer only after it has answered, so a wrong one is not refused.
+    if customer := world.lookup(customer_id, "customer"):
+        world.enter(customer)
+    identifier = params.get("identifier") or world.token("meter_event", 32)
+    if any(_is_remembered(world, it, meter) for it in world.select(RESOURCE.kind, "identifier", identifier)):
+        raise StripeError(f"An event already exists with identifier {identifier}.")
+    timestamp = params.get("timestamp") or world.now
+    fields = {
+        **world.stamp(),
+        **given(params, "event_name payload"),
+        "identifier": identifier,
+        "timestamp": timestamp,
+        "_billed_at": _billed_at(world, timestamp),
+        "_customer": customer and customer["id"],
+        "_meter": meter["id"],
+        "_value": value,
+    }
+    event = world.add(RESOURCE.kind, world.new_id("mtrevt"), fields)
+    if customer:
+        usage.recount(world, customer)
+    return View({name: item for name, item in event.items() if name != "id"})
+
+
+def _read(meter: Obj, payload: dict[str, str]) -> tuple[str, int]:
+    customer = payload.get(meter["customer_mapping"]["event_payload_key"])
+    counts = meter["default_aggregation"]["formula"] == "count"
+    value = "1" if counts else payload.get(meter["value_settings"]["event_payload_key"], "")
+    if not customer or not re.fullmatch(r"-?\d{1,15}", value):
+        raise Unsupported("a meter event whose payload lacks a customer or a whole value", param="payload")
+    return customer, int(value)
+
+
+def _is_remembered(world: World, event: Obj, meter: Obj) -> bool:
+    """Stripe promises a day. An earlier clock has stopped, so its events never grow old."""
+    epoch, at = event["_born"]
+    return bool(event["_meter"] == meter["id"] and (epoch != world.clock.epoch or world.clock.now - at <= DAY))
+
+
+def _billed_at(world: World, timestamp: int) -> int:
+    """What the app's own clock calls now is billed as now, however far story time has run ahead."""
+    if not world.cause.test_clock and 0 <= timestamp - world.clock.started <= _AHEAD:
+        return world.now
+    if not world.now - _OLDEST <= timestamp <= world.now + _AHEAD:
+        message = "The timestamp must be within the past 35 days, or up to 5 minutes in the future."
+        raise StripeError(message, param="timestamp")
+    return timestamp

@@ -1,0 +1,142 @@
+"""A new subscription, up to its first invoice."""
+
+from typing import Any
+
+from faultlab.twin import periods, versions
+from faultlab.twin.errors import StripeError
+from faultlab.twin.fields import DAY, nulls
+from faultlab.twin.params import Params
+from faultlab.twin.resources.billing import collecting, invoicing, pending_updates, terms, usage
+from faultlab.twin.resources.payments import setup_intents
+from faultlab.twin.store import Obj
+from faultlab.twin.world import World
+
+_NULLS = """application application_fee_percent billing_cycle_anchor_config billing_thresholds cancel_at
+    canceled_at currency customer_account days_until_due default_payment_method default_source description
+    ended_at latest_invoice managed_payments next_pending_invoice_item_invoice on_behalf_of pause_collection
+    pending_invoice_item_interval pending_setup_intent pending_update schedule status_details transfer_data
+    trial_end trial_start _announced _current_period_end _current_period_start _deadline _warned"""
+
+
+def draft(world: World, params: Params, session: Obj | None = None) -> tuple[Obj, Obj | None]:
+    """The subscription and its first invoice, if it has one, which is still a draft."""
+    customer = world.find("customer", params["customer"], "customer")
+    subscription = world.add("subscription", world.new_id("sub"), _blank(world, customer, params, session))
+    world.emit("customer.subscription.created", subscription)
+    if session:
+        world.set(session, _subscription=subscription["id"])
+    for index, sent in enumerate(params["items"]):
+        terms.add_item(world, subscription, sent, f"items[{index}]")
+    terms.write(world, subscription, params)
+    if until := _trial_end(world, subscription, params):
+        terms.begin_trial(world, subscription, until)
+    if params.get("billing_cycle_anchor") not in (None, "now"):
+        _set_anchor(world, subscription, params["billing_cycle_anchor"])
+    invoicing.set_period(world, subscription, world.now)
+    terms.plan_cancellation(world, subscription, params)
+    invoicing.set_period(world, subscription, world.now)
+    terms.add_invoice_items(world, subscription, params)
+    if subscription["billing_mode"]["type"] == "classic":
+        # Its first invoice shows each metered item with nothing used.
+        usage.close(world, subscription, free=True)
+    prorate = params.get("proration_behavior") != "none"
+    invoice = invoicing.bill_period(
+        world, subscription, "subscription_create", prorate=prorate, _session=subscription["_session"]
+    )
+    if subscription["status"] == "incomplete" and (invoice is None or subscription["days_until_due"] is not None):
+        world.set(subscription, status="active")
+    pending_updates.wait_for_payment(world, subscription)
+    invoicing.set_timers(world, subscription)
+    return subscription, invoice
+
+
+def start(world: World, params: Params, session: Obj | None = None, paid_by: Obj | None = None) -> Obj:
+    """`paid_by` is a payment that the Checkout Session has already taken."""
+    before = world.mark()
+    behavior = params.get("payment_behavior")
+    with world.one_moment():
+        subscription, invoice = draft(world, params, session)
+        if invoice and paid_by:
+            world.emit("invoice.created", invoice)
+            world.set(paid_by, _owner=invoice["id"])
+            collecting.finalize(world, invoice, paid_by)
+            collecting.intent_moved(world, invoice, paid_by, paid_by["status"])
+        elif invoice:
+            invoicing.collect_now(world, subscription, invoice, behavior, bool(params.get("off_session")))
+        if session is None and not (invoice and invoice["amount_due"]):
+            _ask_for_method(world, subscription)
+    if invoice and behavior == "error_if_incomplete" and invoicing.is_unpaid(world, invoice):
+        error = invoicing.refusal(world, invoice)
+        world.roll_back(before)
+        raise error
+    return subscription
+
+
+def _blank(world: World, customer: Obj, params: Params, session: Obj | None) -> dict[str, Any]:
+    default = "flexible" if world.cause.version >= versions.CLOVER else "classic"
+    return {
+        **world.stamp(),
+        **nulls(_NULLS),
+        **{name: [] for name in ("billing_schedules", "default_tax_rates", "discounts", "_items", "_usage")},
+        "automatic_tax": {"disabled_reason": None, "enabled": False, "liability": None},
+        "billing_cycle_anchor": world.now,
+        "billing_mode": billing_mode(world, (params.get("billing_mode") or {}).get("type", default)),
+        "cancel_at_period_end": False,
+        "cancellation_details": nulls("comment feedback feedback_option reason"),
+        "collection_method": "charge_automatically",
+        "customer": customer["id"],
+        "invoice_settings": {
+            **nulls("account_tax_ids custom_fields description footer"),
+            "issuer": {"type": "self"},
+        },
+        "metadata": {},
+        "payment_settings": {
+            **nulls("payment_method_options payment_method_types"),
+            "save_default_payment_method": "off",
+        },
+        "start_date": world.now,
+        "status": "incomplete",
+        "test_clock": customer["test_clock"],
+        "trial_settings": {"end_behavior": {"missing_payment_method": "create_invoice"}},
+        "_session": session and session["id"],
+    }
+
+
+def billing_mode(world: World, type: str) -> dict[str, Any]:
+    if type == "classic":
+        return {"flexible": None, "type": type}
+    return {"flexible": {"proration_discounts": "included"}, "type": type, "updated_at": world.now}
+
+
+def _trial_end(world: World, subscription: Obj, params: Params) -> Any:
+    if params.get("trial_end"):
+        return None if params["trial_end"] == "now" else params["trial_end"]
+    days = params.get("trial_period_days")
+    if days is None and params.get("trial_from_plan"):
+        first = invoicing.items_of(world, subscription)[0]
+        days = world.of("price", first["_price"])["recurring"]["trial_period_days"]
+    return world.now + days * DAY if days else None
+
+
+def _set_anchor(world: World, subscription: Obj, sent: Any) -> None:
+    anchor = terms.future(world, sent, "billing_cycle_anchor")
+    start = subscription["trial_end"] or world.now
+    if anchor > periods.around(start, invoicing.recurrence(world, subscription), start)[1] + DAY:
+        message = "billing_cycle_anchor cannot be later than the next natural billing date."
+        raise StripeError(message, param="billing_cycle_anchor")
+    world.set(subscription, billing_cycle_anchor=anchor)
+
+
+def _ask_for_method(world: World, subscription: Obj) -> None:
+    """With nothing to pay yet, a SetupIntent collects or authenticates the card for later."""
+    method = collecting.method_for(world, subscription)
+    unauthenticated = method and method["_card"] and method["_card"].authentication and not method["_set_up"]
+    if subscription["collection_method"] == "send_invoice" or (method and not unauthenticated):
+        return
+    types = subscription["payment_settings"]["payment_method_types"] or ["card", "link"]
+    intent = setup_intents.new(
+        world, {"customer": subscription["customer"], "payment_method_types": types}, subscription
+    )
+    world.set(subscription, pending_setup_intent=intent["id"])
+    if method:
+        setup_intents.attempt(world, intent, method)

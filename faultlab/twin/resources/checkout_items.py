@@ -1,6 +1,0 @@
-"""The line items of a Checkout Session. They live inside it; this says what they can expand."""
-
-from faultlab.twin.checkout import basket
-from faultlab.twin.resource import Resource
-
-RESOURCE = Resource("item", includes={"discounts": basket.discounts_of, "taxes": lambda world, line: []})

@@ -1,0 +1,1 @@
+"""Customers, with their balances, tax ids and sessions."""

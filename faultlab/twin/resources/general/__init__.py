@@ -1,0 +1,1 @@
+"""The account itself, its events and its webhook endpoints."""

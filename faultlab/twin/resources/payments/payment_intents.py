@@ -1,0 +1,195 @@
+"""PaymentIntents. What happens once one is confirmed is in `attempts`."""
+
+from typing import Any
+
+from faultlab.twin import fields
+from faultlab.twin.errors import StripeError
+from faultlab.twin.fields import SHIPPING, embedded, filled, given, metadata, nulls
+from faultlab.twin.lists import listable
+from faultlab.twin.params import Params
+from faultlab.twin.resource import Resource
+from faultlab.twin.resources.payments import attempts, charges, method_types, payment_methods
+from faultlab.twin.resources.payments.charges import DESCRIPTIVE
+from faultlab.twin.search import searchable
+from faultlab.twin.store import Obj
+from faultlab.twin.world import World
+
+
+def _embeds(world: World, intent: Obj) -> dict[str, Any]:
+    latest = [world.view(world[intent["latest_charge"]])] if intent["latest_charge"] else []
+    return {"_charges": embedded(latest, f"/v1/charges?payment_intent={intent['id']}")}
+
+
+RESOURCE = Resource(
+    "payment_intent",
+    indexed=("customer", "metadata", "status"),
+    parents=("_owner", "customer"),
+    id_param="intent",
+    embeds=_embeds,
+)
+RESOURCE.retrievable("/v1/payment_intents", "client_secret")
+listable(RESOURCE, "/v1/payment_intents", "customer")
+searchable(RESOURCE, "/v1/payment_intents", "amount created currency customer status")
+
+TERMS = f"""capture_method=automatic|automatic_async|manual setup_future_usage=on_session|off_session
+    metadata:map {SHIPPING} {DESCRIPTIVE}"""
+_WRITABLE = f"""{TERMS} {method_types.CHOICE} payment_method payment_method_data{{{payment_methods.DATA}}}
+    payment_details{{customer_reference order_reference}}"""
+_CONFIRMING = """error_on_requires_action:bool mandate_data:any off_session:any radar_options:any return_url
+    use_stripe_sdk:bool"""
+
+
+def new(world: World, params: Params, owner: Obj | None = None, **overrides: Any) -> Obj:
+    """An unconfirmed intent. `owner` is the invoice or Checkout Session that it collects for."""
+    currency = params["currency"].lower()
+    charges.check_amount(params["amount"], currency)
+    default_capture = "automatic_async" if world.cause.version >= "2024-04-10" else "automatic"
+    capture_method = params.get("capture_method") or default_capture
+    reuse, hold = bool(params.get("setup_future_usage")), capture_method == "manual"
+    choice = method_types.chosen(world, params, currency, reuse=reuse, hold=hold)
+    id = world.new_id("pi")
+    blank = {
+        **world.stamp(),
+        **choice,
+        **filled(params, f"amount customer setup_future_usage {DESCRIPTIVE}"),
+        **nulls("application application_fee_amount canceled_at cancellation_reason customer_account"),
+        **nulls("last_payment_error latest_charge managed_payments next_action on_behalf_of payment_method"),
+        **nulls("payment_record processing review source transfer_data _authenticated _invoice"),
+        "amount_capturable": 0,
+        "amount_details": {"tip": {}},
+        "amount_received": 0,
+        "capture_method": capture_method,
+        "client_secret": f"{id}_secret_{world.token('secret', 25)}",
+        "confirmation_method": params.get("confirmation_method") or "automatic",
+        "currency": currency,
+        "metadata": metadata(params),
+        "payment_method_options": method_types.options(
+            choice["payment_method_types"],
+            params.get("payment_method_options"),
+            automatic=bool(choice["automatic_payment_methods"]),
+        ),
+        "shipping": fields.shipping(params.get("shipping")),
+        "status": "requires_payment_method",
+        "_owner": owner and owner["id"],
+        **overrides,
+    }
+    intent = world.add("payment_intent", id, blank)
+    _write(world, intent, given(params, "payment_details payment_method payment_method_data"))
+    world.emit("payment_intent.created", intent)
+    return intent
+
+
+@RESOURCE.route(
+    "POST /v1/payment_intents",
+    f"""amount:int! currency! confirm:bool confirmation_method=automatic|manual customer {_WRITABLE}
+    {_CONFIRMING} {method_types.AUTOMATIC} payment_method_types[]<endive""",
+)
+def create(world: World, params: Params) -> Obj:
+    if params.get("customer"):
+        world.find("customer", params["customer"], "customer")
+    for name in ("off_session", "return_url"):
+        if params.get(name) and not params.get("confirm"):
+            message = f"The parameter `{name}` cannot be passed when creating a PaymentIntent"
+            raise StripeError(f"{message} unless `confirm` is set to true.", param=name)
+    intent = new(world, params)
+    return _confirm(world, params, intent) if params.get("confirm") else intent
+
+
+def _write(world: World, intent: Obj, params: Params) -> None:
+    if params.get("customer"):
+        world.find("customer", params["customer"], "customer")
+    plain = given(params, f"customer excluded_payment_method_types setup_future_usage {DESCRIPTIVE}")
+    world.set(intent, **plain, metadata=metadata(params, intent["metadata"]))
+    world.set(intent, **{name: params[name] for name in ("amount", "capture_method") if params.get(name)})
+    if params.get("currency"):
+        world.set(intent, currency=params["currency"].lower())
+    if "shipping" in params:
+        world.set(intent, shipping=fields.shipping(params["shipping"]))
+    if params.get("payment_details"):
+        world.set(intent, payment_details=filled(params["payment_details"], "customer_reference order_reference"))
+    if params.get("payment_method_types") or params.get("allowed_payment_method_types"):
+        world.set(intent, payment_method_types=method_types.offered(params, intent["currency"]))
+    if sent := params.get("payment_method_options"):
+        world.set(intent, payment_method_options=method_types.with_options(intent["payment_method_options"], sent))
+    if method := named_method(world, params):
+        attempts.check_method(intent, method)
+        world.set(intent, payment_method=method["id"], status="requires_confirmation", _authenticated=None)
+
+
+def named_method(world: World, params: Params) -> Obj | None:
+    if params.get("payment_method_data"):
+        return payment_methods.create(world, params["payment_method_data"])
+    id = params.get("payment_method")
+    return payment_methods.resolve(world, id, "payment_method") if id else None
+
+
+@RESOURCE.route(
+    "POST /v1/payment_intents/{id}", f"amount:int currency customer {_WRITABLE} payment_method_types[]~endive"
+)
+def update(world: World, params: Params, intent: Obj) -> Obj:
+    if given(params, "amount currency capture_method payment_method payment_method_data payment_method_types"):
+        attempts.require(intent, "update", *attempts.CONFIRMABLE)
+    if params.get("amount") is not None:
+        charges.check_amount(params["amount"], (params.get("currency") or intent["currency"]).lower())
+    _write(world, intent, params)
+    return intent
+
+
+@RESOURCE.route("POST /v1/payment_intents/{id}/confirm", f"{_WRITABLE} {_CONFIRMING} payment_method_types[]~endive")
+def confirm(world: World, params: Params, intent: Obj) -> Obj:
+    attempts.require(intent, "confirm", *attempts.CONFIRMABLE)
+    _write(world, intent, params)
+    return _confirm(world, params, intent)
+
+
+def _confirm(world: World, params: Params, intent: Obj) -> Obj:
+    method = intent["payment_method"] or (intent["customer"] and world[intent["customer"]]["default_source"])
+    if not method:
+        raise StripeError(
+            "You cannot confirm this PaymentIntent because it's missing a payment method.",
+            code="payment_intent_unexpected_state",
+        )
+    if intent["_authenticated"]:
+        attempts.confirm_authenticated(world, intent)
+    else:
+        off_session = bool(params.get("off_session"))
+        attempts.confirm(
+            world,
+            intent,
+            world[method],
+            off_session=off_session,
+            can_act=not off_session and not params.get("error_on_requires_action"),
+            return_url=None if params.get("use_stripe_sdk") else params.get("return_url"),
+        )
+    if intent["last_payment_error"]:
+        raise attempts.declined(intent)
+    return intent
+
+
+@RESOURCE.route(
+    "POST /v1/payment_intents/{id}/capture",
+    """amount_to_capture:int final_capture=true|True metadata:map statement_descriptor
+    statement_descriptor_suffix""",
+)
+def capture(world: World, params: Params, intent: Obj) -> Obj:
+    _write(world, intent, params)
+    attempts.capture(world, intent, params.get("amount_to_capture"))
+    return intent
+
+
+@RESOURCE.route(
+    "POST /v1/payment_intents/{id}/cancel",
+    "cancellation_reason=abandoned|duplicate|fraudulent|requested_by_customer",
+)
+def cancel(world: World, params: Params, intent: Obj) -> Obj:
+    if intent["_owner"] and intent["status"] in attempts.CONFIRMABLE:
+        remedy = "Void the invoice" if intent["_invoice"] else "Expire the Checkout Session"
+        raise StripeError(f"You cannot cancel a PaymentIntent that Stripe created. {remedy} instead.")
+    attempts.cancel(world, intent, params.get("cancellation_reason"))
+    return intent
+
+
+@RESOURCE.action
+def lapse(world: World, intent: Obj) -> None:
+    if intent["status"] == "requires_capture":
+        attempts.cancel(world, intent, "automatic")

@@ -1,0 +1,56 @@
+"""Plans: the older API for recurring prices."""
+
+from typing import Any
+
+from faultlab.twin.errors import no_such
+from faultlab.twin.fields import given
+from faultlab.twin.lists import LIST
+from faultlab.twin.params import Params
+from faultlab.twin.resource import Resource
+from faultlab.twin.resources.pricing import prices
+from faultlab.twin.store import Obj, View
+from faultlab.twin.world import World
+
+RESOURCE = Resource("plan", includes={"tiers": lambda world, plan: plan["_tiers"]})
+
+_EDITABLE = "active:bool metadata:map nickname"
+
+
+@RESOURCE.route(
+    "POST /v1/plans",
+    f"""{_EDITABLE} {prices.INTERVAL} {prices.TIERS} amount:int currency! id product:any trial_period_days:int
+    usage_type=licensed""",
+)
+def create(world: World, params: Params) -> View:
+    product = params.get("product")
+    as_price = {
+        **params,
+        "product_data" if isinstance(product, dict) else "product": product,
+        "recurring": given(params, "interval interval_count trial_period_days"),
+        "unit_amount": params.get("amount"),
+        "id": params.get("id") or world.new_id("plan", 14),
+    }
+    return prices.as_plan(prices.create(world, as_price))
+
+
+def _find(world: World, id: str) -> Obj:
+    price = world.lookup(id, "price")
+    if price is None or not price["recurring"]:
+        raise no_such("plan", id, "plan", 404)
+    return price
+
+
+@RESOURCE.route("GET /v1/plans/{id}", of=None)
+def retrieve(world: World, params: Params) -> View:
+    return prices.as_plan(_find(world, params["id"]))
+
+
+@RESOURCE.route("POST /v1/plans/{id}", _EDITABLE, of=None)
+def update(world: World, params: Params) -> View:
+    return prices.as_plan(prices.update(world, params, _find(world, params["id"])))
+
+
+@RESOURCE.route("GET /v1/plans", f"{LIST} active:bool product")
+def list_all(world: World, params: Params) -> dict[str, Any]:
+    found = prices.list_all(world, {**params, "type": "recurring"})
+    return {**found, "data": [prices.as_plan(price) for price in found["data"]]}
