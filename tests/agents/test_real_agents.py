@@ -8,7 +8,6 @@ import subprocess
 import pytest
 
 from faultlab.agents.adapters import PACKAGES
-from faultlab.agents.tools import NAMES
 from tests.support.agent_runs import BLACK_BOX, DUPLICATES, KEY, agent_run, code, writing
 from tests.support.installs import node_modules
 from tests.support.needs import need
@@ -35,7 +34,7 @@ def run(folder, agent, script, *arguments, model="scripted"):
     assert KEY not in batch.output + (folder / "runs.json").read_text()
     assert {it["key"] for it in server.requests} == {KEY}, batch.output
     offered = {name.rpartition("__")[2] for it in server.requests for _, name in tools_in(it)}
-    assert offered - WITHOUT_A_SWITCH == set(NAMES)
+    assert offered - WITHOUT_A_SWITCH == {"terminal", "browser", "search_docs"}
     return batch, server.requests
 
 

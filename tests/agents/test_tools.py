@@ -14,7 +14,7 @@ from aiohttp.test_utils import TestServer
 from mcp import Client
 
 from faultlab.agents import extra
-from faultlab.agents.tools import NAMES, build_server, docs
+from faultlab.agents.tools import build_server, docs
 from faultlab.benchmark.installing import lend_interpreter
 from faultlab.errors import UsageError
 from faultlab.faults import FAULTS
@@ -63,7 +63,11 @@ async def ended(pid):
 
 async def test_the_terminal_over_stdio(tmp_path):
     async with connect("-c", SERVE, tmp_path, NO_TWIN, env={"MODEL_KEY": "hush"}) as tools:
-        assert tuple(it.name for it in (await tools.client.list_tools()).tools) == NAMES
+        assert tuple(it.name for it in (await tools.client.list_tools()).tools) == (
+            "terminal",
+            "browser",
+            "search_docs",
+        )
         said = await tools.call("terminal", command='pwd; echo "key=$MODEL_KEY $#" >&2; cat; exit 3')
         assert said == f"{tmp_path}\nkey= 0\n[Exit status 3]"
 

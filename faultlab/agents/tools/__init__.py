@@ -9,8 +9,6 @@ from faultlab.agents import extra
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-NAMES = ("terminal", "browser", "search_docs")
-
 
 def build_server(
     workspace: Path,
