@@ -37,7 +37,7 @@ _CODEX_TOOLS = (
 
 
 @dataclass(frozen=True)
-class Place:
+class Target:
     """What an agent is pointed at."""
 
     model: str
@@ -54,28 +54,28 @@ class Launch:
     """Written under its home."""
 
 
-def _goose(place: Place) -> Launch:
+def _goose(target: Target) -> Launch:
     arguments = ["run", "-q", "--no-session", "--no-profile", "--output-format=stream-json", "-i", "-"]
     arguments += ["--max-turns", _NO_LIMIT]
-    arguments += ["--with-streamable-http-extension", f"{place.tools_url} timeout={_TOOL_SECONDS}"]
-    env = {"GOOSE_PROVIDER": "openai", "GOOSE_MODEL": place.model, "GOOSE_MODE": "auto"}
-    env |= {"GOOSE_PATH_ROOT": str(place.home), "GOOSE_DISABLE_KEYRING": "1", "GOOSE_TELEMETRY_OFF": "1"}
+    arguments += ["--with-streamable-http-extension", f"{target.tools_url} timeout={_TOOL_SECONDS}"]
+    env = {"GOOSE_PROVIDER": "openai", "GOOSE_MODEL": target.model, "GOOSE_MODE": "auto"}
+    env |= {"GOOSE_PATH_ROOT": str(target.home), "GOOSE_DISABLE_KEYRING": "1", "GOOSE_TELEMETRY_OFF": "1"}
     env["GOOSE_DISABLE_SESSION_NAMING"] = "true"
-    if url := place.gateway.get(ANTHROPIC.url_variable):
+    if url := target.gateway.get(ANTHROPIC.url_variable):
         env |= {"GOOSE_PROVIDER": "anthropic", "ANTHROPIC_HOST": url}
     return Launch(arguments, env)
 
 
-def _claude(place: Place) -> Launch:
-    servers = json.dumps({"mcpServers": {"lab": {"type": "http", "url": place.tools_url}}})
+def _claude(target: Target) -> Launch:
+    servers = json.dumps({"mcpServers": {"lab": {"type": "http", "url": target.tools_url}}})
     arguments = ["-p", "--bare", "--no-session-persistence", "--output-format=stream-json", "--verbose"]
-    arguments += ["--model", place.model, "--tools", "", "--strict-mcp-config", "--mcp-config", servers]
+    arguments += ["--model", target.model, "--tools", "", "--strict-mcp-config", "--mcp-config", servers]
     arguments += ["--permission-mode", "dontAsk", "--allowedTools", "mcp__lab"]
     env = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "MCP_TOOL_TIMEOUT": str(1000 * _TOOL_SECONDS)}
     return Launch(arguments, env | {"ENABLE_TOOL_SEARCH": "false"})
 
 
-def _codex(place: Place) -> Launch:
+def _codex(target: Target) -> Launch:
     config = f"""
 model_provider = "gateway"
 approval_policy = "never"
@@ -87,12 +87,12 @@ features = {{ {", ".join(f"{name} = false" for name in _CODEX_TOOLS.split())} }}
 
 [model_providers.gateway]
 name = "gateway"
-base_url = "{place.gateway[OPENAI.url_variable]}"
+base_url = "{target.gateway[OPENAI.url_variable]}"
 env_key = "{OPENAI.key_variable}"
 wire_api = "responses"
 
 [mcp_servers.lab]
-url = "{place.tools_url}"
+url = "{target.tools_url}"
 required = true
 omit_tools_from = ["deferred"]
 tool_timeout_sec = {_TOOL_SECONDS}
@@ -100,14 +100,14 @@ default_tools_approval_mode = "approve"
 """
     # It is in a sandbox already, and its own would tell the model that nothing may be written.
     arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "danger-full-access"]
-    return Launch([*arguments, "-m", place.model, "-"], {"CODEX_HOME": str(place.home)}, {"config.toml": config})
+    return Launch([*arguments, "-m", target.model, "-"], {"CODEX_HOME": str(target.home)}, {"config.toml": config})
 
 
 @dataclass(frozen=True)
 class Agent:
     name: str
     program: str
-    launch: Callable[[Place], Launch]
+    launch: Callable[[Target], Launch]
     providers: tuple[Provider, ...]
     shown: tuple[Path, ...]
     """Its own files, which the sandbox lets it read."""

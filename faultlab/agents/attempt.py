@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 from faultlab import environments, manifest
-from faultlab.agents import prompts, review, validation, varying, workspace
+from faultlab.agents import prompts, review, validation, variations, workspace
 from faultlab.agents.adapters import Agent
 from faultlab.agents.dependencies import Dependencies
 from faultlab.agents.records import VALIDATION, Record, Round, Tokens
+from faultlab.agents.runtime import AgentRuntime, Unscored
 from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
-from faultlab.agents.workplace import Unscored, Workplace
 from faultlab.app import AppError
 from faultlab.app.confinement import Confinement, confined
 from faultlab.benchmark.grading import grade
@@ -27,7 +27,7 @@ SCRIPTED = "scripted"
 class Attempt:
     """Fills in a record."""
 
-    _workplace: Workplace
+    _runtime: AgentRuntime
     _dependencies: Dependencies
     _confinement: Confinement
 
@@ -72,9 +72,9 @@ class Attempt:
         self._confinement = self._sandbox.confinement(libraries, sorted(protected))
         with_agent = self._sandbox.confinement([*libraries, *self._agent.shown, *settings.mounts])
         seed = settings.seed + self._record.run - 1
-        self._workplace = Workplace(root, self._agent, settings, self._confinement, with_agent, seed)
+        self._runtime = AgentRuntime(root, self._agent, settings, self._confinement, with_agent, seed)
         with confined(self._confinement):
-            self._background.run(self._workplace.open(self._background.cleanup, manifests))
+            self._background.run(self._runtime.open(self._background.cleanup, manifests))
 
     def _rounds(self) -> None:
         record, most = self._record, self._settings.rounds
@@ -95,7 +95,7 @@ class Attempt:
         record = self._record
         self._say(f"round {number}: the agent is working")
         try:
-            record.rounds.append(self._background.run(self._workplace.work(number, prompt)))
+            record.rounds.append(self._background.run(self._runtime.work(number, prompt)))
         except Unscored as error:
             record.rounds += filter(None, [error.worked])
             raise
@@ -106,7 +106,7 @@ class Attempt:
     def _collect(self) -> None:
         record = self._record
         finished = all(it.ended == "finished" for it in record.rounds)
-        record.faults = self._background.run(self._workplace.faults_seen(finished=finished))
+        record.faults = self._background.run(self._runtime.faults_seen(finished=finished))
         try:
             self._files, self._unusable = workspace.files_in(self._folder), ""
             record.diff = workspace.diff(self._starter, self._files)
@@ -118,7 +118,7 @@ class Attempt:
         options = Options(only=tuple(settings.only), jobs=settings.jobs or default_jobs())
         worked.failure = self._unusable or self._build()
         if not worked.failure:
-            variation = varying.choose(self._name, options.only) if vary else varying.Variation()
+            variation = variations.choose(self._name, options.only) if vary else variations.Variation()
             worked.varied, worked.variation = vary, str(variation) if vary else ""
             with confined(self._confinement):
                 graded = grade(self._name, self._copy, variation.options(options), variation.manifest)
@@ -133,7 +133,7 @@ class Attempt:
         workspace.copy(self._files, self._copy)
         workspace.put_back(self._given, self._copy)
         self._dependencies.provide(self._copy)
-        failure = self._background.run(self._workplace.build(self._copy))
+        failure = self._background.run(self._runtime.build(self._copy))
         # An install runs code that the agent chose.
         workspace.put_back(self._given, self._copy)
         return failure

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 from aiohttp import web
 from pydantic import Field, validate_call
 
-from faultlab.agents.mishaps import Mishap, Schedule, answer_with
+from faultlab.agents.stripe_faults import FaultSchedule, StripeFault, answer_with
 from faultlab.app import AppError
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.customer import Inbox
@@ -42,7 +42,7 @@ _OWN = ("pay", "advance", "events", "deliver", "fail", "restart", "run", "mail")
 class Controls:
     """The lab's listener, so every call to the twin passes here."""
 
-    def __init__(self, copy: AppCopy, manifests: Mapping[str, Manifest], schedule: Schedule | None = None) -> None:
+    def __init__(self, copy: AppCopy, manifests: Mapping[str, Manifest], schedule: FaultSchedule | None = None) -> None:
         self._copy, self._manifests, self._schedule = copy, manifests, schedule
         self.begin()
 
@@ -51,7 +51,7 @@ class Controls:
         self.inbox: Inbox = []
         self._seen: dict[str, dict[str, Any]] = {}
         self._pending: list[str] = []
-        self._failures: list[tuple[str, Mishap]] = []
+        self._failures: list[tuple[str, StripeFault]] = []
         self._ahead = 0
         self._copy.twin.new_clock(int(time.time()))
         self._copy.pass_over_events()
@@ -148,7 +148,7 @@ class Controls:
             copy.twin.mark_delivery(id, True)
         return {"id": id, "type": self._seen[id]["type"], "status": answer.status, "accepted": answer.accepted}
 
-    def fail(self, route: str, how: Mishap, times: Annotated[int, Field(ge=0, le=1000)] = 1) -> dict[str, Any]:
+    def fail(self, route: str, how: StripeFault, times: Annotated[int, Field(ge=0, le=1000)] = 1) -> dict[str, Any]:
         self._failures = [it for it in self._failures if it[0] != route] + [(route, how)] * times
         return {}
 

@@ -21,7 +21,7 @@ _SILENCE_SECONDS = 900
 
 
 @dataclass
-class Meter:
+class ModelUsage:
     """One round's use of the model."""
 
     most_turns: int
@@ -40,7 +40,7 @@ class Gateway:
     _session: aiohttp.ClientSession
 
     def __init__(self, providers: Sequence[Provider]) -> None:
-        self.meter = Meter(0)
+        self.usage = ModelUsage(0)
         self._providers = {it.name: it for it in providers}
         self._pass = f"sandbox-{secrets.token_hex(16)}"
 
@@ -60,26 +60,26 @@ class Gateway:
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         name, _, path = request.path[1:].partition("/")
-        provider, meter = self._providers.get(name), self.meter
+        provider, usage = self._providers.get(name), self.usage
         path = path.removeprefix("v1/") if provider is OPENAI else path
         if provider is None or path not in (*provider.turn_paths, *provider.other_paths):
             return _refusal(404, "Only a model can be called here.")
         if self._pass not in request.headers.get("authorization", "") + request.headers.get("x-api-key", ""):
             return _refusal(401, f"Send the key in {provider.key_variable}.")
         if path not in provider.turn_paths or request.method != "POST":
-            return await self._forward(request, provider, path, Meter(0))
-        if meter.turns + meter.underway >= meter.most_turns:
-            meter.spent.set()
+            return await self._forward(request, provider, path, ModelUsage(0))
+        if usage.turns + usage.underway >= usage.most_turns:
+            usage.spent.set()
             return _refusal(403, "The limit on turns is reached.")
-        meter.asked = True
-        meter.underway += 1
+        usage.asked = True
+        usage.underway += 1
         try:
-            return await self._forward(request, provider, path, meter)
+            return await self._forward(request, provider, path, usage)
         finally:
-            meter.underway -= 1
+            usage.underway -= 1
 
     async def _forward(
-        self, request: web.BaseRequest, provider: Provider, path: str, meter: Meter
+        self, request: web.BaseRequest, provider: Provider, path: str, usage: ModelUsage
     ) -> web.StreamResponse:
         headers = _passed_on(request) | provider.authorization()
         body, url = await request.read(), f"{provider.url}/{path}"
@@ -88,19 +88,19 @@ class Gateway:
                 request.method, url, params=request.query, data=body or None, headers=headers, allow_redirects=False
             ) as reply:
                 if reply.status < 300:
-                    return await _stream(request, reply, meter)
+                    return await _stream(request, reply, usage)
                 # Some providers quote the key that they refuse.
                 text = without_keys(await reply.text(errors="replace"))
-                meter.error = f"{provider.name} answered {reply.status}: {clip(text, 500)}"
+                usage.error = f"{provider.name} answered {reply.status}: {clip(text, 500)}"
                 return web.Response(status=reply.status, body=text.encode(), headers=_passed_on(reply))
         except (aiohttp.ClientError, TimeoutError) as error:
-            meter.error = f"{provider.name} gave no whole answer: {without_keys(str(error)) or 'it timed out'}"
-            return _refusal(502, meter.error)
+            usage.error = f"{provider.name} gave no whole answer: {without_keys(str(error)) or 'it timed out'}"
+            return _refusal(502, usage.error)
 
 
-async def _stream(request: web.BaseRequest, reply: aiohttp.ClientResponse, meter: Meter) -> web.StreamResponse:
+async def _stream(request: web.BaseRequest, reply: aiohttp.ClientResponse, usage: ModelUsage) -> web.StreamResponse:
     response, body = web.StreamResponse(status=reply.status, headers=_passed_on(reply)), bytearray()
-    meter.error = ""
+    usage.error = ""
     try:
         # An agent that hangs up is no error of the provider's.
         with suppress(ConnectionResetError):
@@ -111,12 +111,12 @@ async def _stream(request: web.BaseRequest, reply: aiohttp.ClientResponse, meter
     except (aiohttp.ClientError, TimeoutError):
         if request.transport is not None:
             request.transport.abort()
-        meter.error = "the model's reply was cut off"
+        usage.error = "the model's reply was cut off"
     finally:
         tokens, error = read_reply(bytes(body))
-        meter.error = clip(without_keys(error), 500) or meter.error
-        meter.turns += not meter.error
-        meter.tokens = Tokens(input=meter.tokens.input + tokens.input, output=meter.tokens.output + tokens.output)
+        usage.error = clip(without_keys(error), 500) or usage.error
+        usage.turns += not usage.error
+        usage.tokens = Tokens(input=usage.tokens.input + tokens.input, output=usage.tokens.output + tokens.output)
     return response
 
 

@@ -11,8 +11,8 @@ from faultlab.agents import workspace
 from faultlab.agents.controls import Controls
 from faultlab.agents.hosting import host
 from faultlab.agents.records import Validation
+from faultlab.agents.runtime import Unscored, variables_for_tests
 from faultlab.agents.sandbox import Sandbox
-from faultlab.agents.workplace import Unscored, variables_for_tests
 from faultlab.app import AppError
 from faultlab.app.confinement import confined
 from faultlab.app.process import Process, finish

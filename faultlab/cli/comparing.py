@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from faultlab.agents.report import entrants, html, tables, terminal
+from faultlab.agents.report import cohorts, html, tables, terminal
 from faultlab.errors import UsageError
 from faultlab.masking import masker_here
 from faultlab.report import files, forms
@@ -12,7 +12,7 @@ from faultlab.report.terminal import console
 
 
 def compare(stored: list[Path], page: Path | None) -> None:
-    comparison = masked(tables.compare(*entrants.read(stored)), masker_here())
+    comparison = masked(tables.compare(*cohorts.read(stored)), masker_here())
     if page is not None:
         if os.path.realpath(page) in map(os.path.realpath, stored):
             raise UsageError(f"--html {page}: that file holds the records. Choose another name.")

@@ -31,7 +31,7 @@ _STYLES = {"pass": "bold green", "fail": "bold red", "unknown": "bold yellow"}
 _MOST_WARNINGS = 8
 
 
-class _Expendable:
+class _ClosableStream:
     """A stream whose reader may go away. The run goes on, saves its result, and exits with its own status."""
 
     def __init__(self, stream: IO[str]) -> None:
@@ -57,7 +57,7 @@ class _Expendable:
 
 def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
-    made = Console(file=stream and cast(IO[str], _Expendable(stream)), highlight=False, markup=False, emoji=False)
+    made = Console(file=stream and cast(IO[str], _ClosableStream(stream)), highlight=False, markup=False, emoji=False)
     if not made.is_terminal:
         made.width = max(made.width, 110)
     return made

@@ -12,13 +12,13 @@ import aiohttp
 import pytest
 
 from faultlab import environments, manifest
-from faultlab.agents import adapters, batch, validation, varying, workspace
+from faultlab.agents import adapters, batch, validation, variations, workspace
 from faultlab.agents.controls import Controls
 from faultlab.agents.hosting import host
-from faultlab.agents.mishaps import Schedule
 from faultlab.agents.providers import read_reply
 from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
+from faultlab.agents.stripe_faults import FaultSchedule
 from faultlab.app import App
 from faultlab.app.confinement import confined
 from faultlab.app.network import listen_on_host
@@ -133,10 +133,10 @@ def test_given_files_are_put_back_without_writing_through_a_link(tmp_path):
 
 def test_the_last_round_has_other_prices_only_where_the_task_names_none(tmp_path):
     plain = manifest.load(environments.export(NAME, tmp_path))
-    varied = varying.Variation(factor=3, new_ids=True).manifest(plain)
+    varied = variations.Variation(factor=3, new_ids=True).manifest(plain)
     assert (varied.prices["pack"].amount, varied.prices["pack"].id[:6]) == (1500, "price_")
     assert varied.facts["credits"].expect == plain.facts["credits"].expect.replace("500", "1500")
-    assert varying.names_money(NAME)
+    assert variations.names_money(NAME)
 
 
 def test_tests_that_pass_on_the_solution_only_by_luck_score_zero(monkeypatch):
@@ -150,7 +150,7 @@ def test_tests_that_pass_on_the_solution_only_by_luck_score_zero(monkeypatch):
 
 def test_retrying_with_a_key_leaves_no_duplicate_and_a_seed_gives_one_schedule():
     def left(seed, keyed):
-        twin, schedule = Twin(now=int(time.time())), Schedule(seed)
+        twin, schedule = Twin(now=int(time.time())), FaultSchedule(seed)
         copy = SimpleNamespace(twin=twin, execute=lambda request, fail: twin.handle(request, fail=fail))
         for number in range(40):
             headers = AUTHORIZED | ({"idempotency-key": str(number)} if keyed else {})

@@ -10,7 +10,7 @@ from mcp.server.mcpserver.tools import Tool
 from pydantic import Field
 
 from faultlab.agents import serving
-from faultlab.agents.mcp import looking, replies
+from faultlab.agents.mcp import replies, twin_state
 from faultlab.agents.mcp.project import Project
 from faultlab.agents.serving import Caller
 from faultlab.engine.options import Options
@@ -140,7 +140,7 @@ def _reading(project: Project) -> list[Tool]:
         if name not in stored:
             raise UsageError(f"The run in {folder} has no trial for {name!r}. {did_you_mean(name, stored)}")
         if id:
-            return looking.whole(project.masked(stored[name]), id)
-        return f"{name}, in {folder}\n\n{looking.overview(project.masked(stored[name]), kind, offset)}"
+            return twin_state.whole(project.masked(stored[name]), id)
+        return f"{name}, in {folder}\n\n{twin_state.overview(project.masked(stored[name]), kind, offset)}"
 
     return [serving.tool(it, read_only=True) for it in (finding, twin)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from faultlab.agents.records import VALIDATION, Record
-from faultlab.agents.report import entrants, estimates, measures
-from faultlab.agents.report.entrants import MARKS, Entrant
+from faultlab.agents.report import cohorts, estimates, measures
+from faultlab.agents.report.cohorts import MARKS, Cohort
 from faultlab.agents.report.estimates import Estimate, Samples
 from faultlab.report.words import clip, one_line, plural
 
@@ -60,7 +60,7 @@ class Comparison:
 
 
 def compare(records: list[Record], copies: int = 0) -> Comparison:
-    everyone = entrants.sort(records)
+    everyone = cohorts.sort(records)
     tables = [
         Table("Scores", _LEAD, MAIN, {"": [_means(it, it.records, MAIN) for it in everyone]}),
         _of_n(everyone, records),
@@ -107,11 +107,11 @@ def _mean(records: list[Record], measure: str, read: measures.Reader) -> Cell:
     return _cell(found, *([f"{count} of {scored}"] if count < scored else []), bar=not is_gap)
 
 
-def _means(entrant: Entrant, records: list[Record], columns: Iterable[str]) -> Row:
-    return Row(entrant.name, entrant.marks, _runs(records), [_mean(records, it, measures.final(it)) for it in columns])
+def _means(cohort: Cohort, records: list[Record], columns: Iterable[str]) -> Row:
+    return Row(cohort.name, cohort.marks, _runs(records), [_mean(records, it, measures.final(it)) for it in columns])
 
 
-def _split(title: str, everyone: list[Entrant], key: Callable[[Record], str]) -> Table:
+def _split(title: str, everyone: list[Cohort], key: Callable[[Record], str]) -> Table:
     groups: dict[str, list[Row]] = {}
     for name in sorted({key(record) for it in everyone for record in it.records}):
         shares = ((it, [record for record in it.records if key(record) == name]) for it in everyone)
@@ -119,73 +119,73 @@ def _split(title: str, everyone: list[Entrant], key: Callable[[Record], str]) ->
     return Table(title, "", MAIN, groups)
 
 
-def _of_n(everyone: list[Entrant], records: list[Record]) -> Table:
+def _of_n(everyone: list[Cohort], records: list[Record]) -> Table:
     readers = [measures.attempt(it, [it for it in records if it.status == "scored"]) for it in _OF_N]
 
-    def row(entrant: Entrant, estimate: Callable[[Samples], Estimate]) -> Row:
-        found = (measures.samples(entrant.records, read) for read in readers)
+    def row(cohort: Cohort, estimate: Callable[[Samples], Estimate]) -> Row:
+        found = (measures.samples(cohort.records, read) for read in readers)
         cells = [_cell(estimate(it), f"N = {estimates.fewest(it)}") if it else Cell() for it in found]
-        return Row(entrant.name, entrant.marks, _runs(entrant.records), cells)
+        return Row(cohort.name, cohort.marks, _runs(cohort.records), cells)
 
     kinds = {"best of N": estimates.best_of, "all of N": estimates.all_of}
     groups = {kind: [row(it, estimate) for it in everyone] for kind, estimate in kinds.items()}
     return Table("Best of N and all of N", _OF_N_LEAD, _OF_N, groups)
 
 
-def _by_round(everyone: list[Entrant]) -> Iterator[Table]:
-    def row(entrant: Entrant, number: int) -> Row:
-        reached = [it.rounds[number - 1] for it in entrant.scored if len(it.rounds) >= number]
+def _by_round(everyone: list[Cohort]) -> Iterator[Table]:
+    def row(cohort: Cohort, number: int) -> Row:
+        reached = [it.rounds[number - 1] for it in cohort.scored if len(it.rounds) >= number]
         varied = sum(it.varied for it in reached)
         small = f"round {number}: {plural(len(reached), 'run')}" + (f", {varied} with other values" if varied else "")
-        cells = [_mean(entrant.records, it, measures.after(number, it)) for it in _BY_ROUND]
-        return Row(entrant.name, entrant.marks, small, cells)
+        cells = [_mean(cohort.records, it, measures.after(number, it)) for it in _BY_ROUND]
+        return Row(cohort.name, cohort.marks, small, cells)
 
     rows = []
-    for entrant in everyone:
-        most = max((len(it.rounds) for it in entrant.scored), default=0)
-        rows += [row(entrant, number + 1) for number in range(most) if most > 1]
+    for cohort in everyone:
+        most = max((len(it.rounds) for it in cohort.scored), default=0)
+        rows += [row(cohort, number + 1) for number in range(most) if most > 1]
     if rows:
         yield Table("By round", _ROUND_LEAD, _BY_ROUND, {"": rows})
 
 
-def _others(entrant: Entrant) -> Row:
+def _others(cohort: Cohort) -> Row:
     def average(values: Iterable[float | None], form: str) -> Cell:
         known = [it for it in values if it is not None]
         return Cell(format(fmean(known), form)) if known else Cell()
 
-    row, runs = _means(entrant, entrant.records, _OTHERS), entrant.scored
+    row, runs = _means(cohort, cohort.records, _OTHERS), cohort.scored
     row.cells.append(average((it.turns for it in runs), ",.0f"))
     row.cells.append(average((it.tokens.input + it.tokens.output if it.tokens else None for it in runs), ",.0f"))
     row.cells.append(average((it.seconds / 60 for it in runs), ".1f"))
     return row
 
 
-def _under_faults(everyone: list[Entrant]) -> Iterator[Table]:
+def _under_faults(everyone: list[Cohort]) -> Iterator[Table]:
     rows = []
-    for entrant in everyone:
-        if seen := [it.faults for it in entrant.scored if it.faults]:
+    for cohort in everyone:
+        if seen := [it.faults for it in cohort.scored if it.faults]:
             outcomes = [(any(it.injected.values()), it.finished, it.duplicates, it.half_made) for it in seen]
             cells = [Cell(f"{sum(map(bool, column))} of {len(seen)}") for column in zip(*outcomes, strict=True)]
-            rows.append(Row(entrant.name, entrant.marks, _runs(entrant.records), cells))
+            rows.append(Row(cohort.name, cohort.marks, _runs(cohort.records), cells))
     if rows:
         lead = "Runs that met a failure of their own twin, that finished, and that left such objects in Stripe."
         yield Table("With a failing twin", lead, ("struck", "finished", "duplicates", "half-made"), {"": rows})
 
 
-def _unscored(entrant: Entrant) -> Iterator[str]:
-    lost = Counter((it.environment, it.reason) for it in entrant.records if it.status != "scored")
+def _unscored(cohort: Cohort) -> Iterator[str]:
+    lost = Counter((it.environment, it.reason) for it in cohort.records if it.status != "scored")
     for (environment, reason), count in lost.items():
         yield clip(
-            one_line(f"{entrant.name}, {environment}, {plural(count, 'run')}: {reason or 'no reason given'}"), 400
+            one_line(f"{cohort.name}, {environment}, {plural(count, 'run')}: {reason or 'no reason given'}"), 400
         )
 
 
-def _cautions(everyone: list[Entrant], copies: int) -> Iterator[str]:
+def _cautions(everyone: list[Cohort], copies: int) -> Iterator[str]:
     yield from (f"{mark}: {meaning}" for mark, meaning in MARKS.items() if any(mark in it.marks for it in everyone))
     covered = [{record.environment for record in it.scored} for it in everyone]
-    for entrant, own in zip(everyone, covered, strict=True):
+    for cohort, own in zip(everyone, covered, strict=True):
         if lacking := sorted(set().union(*covered) - own):
             names = one_line(", ".join(lacking))
-            yield f"{entrant.name} has no scored run of {names}, so compare it by environment and not overall."
+            yield f"{cohort.name} has no scored run of {names}, so compare it by environment and not overall."
     if copies:
         yield f"Records that were given more than once count once: {copies} left out."

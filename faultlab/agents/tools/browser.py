@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Dialog, Error, Locator, Page, Request, async_playwright
 
-from faultlab.agents.tools.gate import HOSTS, Gate
+from faultlab.agents.tools.allowed_ports import HOSTS, AllowedPorts
 from faultlab.benchmark import chromium
 from faultlab.benchmark.proxy import Proxy
 from faultlab.errors import UsageError
@@ -27,8 +27,8 @@ _REACH = "The browser reaches only the twin, and servers on 127.0.0.1 that the t
 
 
 class Browser:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, ports: AllowedPorts) -> None:
+        self._ports = ports
         self._cleanup = AsyncExitStack()
         self._page: Page | None = None
         self._turn = asyncio.Lock()
@@ -39,7 +39,7 @@ class Browser:
     async def open(self, url: str) -> str:
         try:
             parts = urlsplit(url)
-            allowed = parts.scheme == "http" and parts.hostname in HOSTS and self._gate.allows(parts.port or 80)
+            allowed = parts.scheme == "http" and parts.hostname in HOSTS and self._ports.allows(parts.port or 80)
         except ValueError:
             allowed = False
         if not allowed:
@@ -107,14 +107,14 @@ class Browser:
 
     async def _start(self) -> None:
         await self.close()
-        proxy = await Proxy.open(self._gate.dial)
+        proxy = await Proxy.open(self._ports.dial)
         self._cleanup.push_async_callback(proxy.close)
         options = chromium.launch_options(proxy.url)
         playwright = await self._cleanup.enter_async_context(async_playwright())
         started = await playwright.chromium.launch(**options)
         self._cleanup.push_async_callback(started.close)
-        context = await started.new_context(**chromium.context_options(self._gate.twin_url))
-        await context.route(chromium.STRIPE_JS, chromium.stand_in(self._gate.twin_url))
+        context = await started.new_context(**chromium.context_options(self._ports.twin_url))
+        await context.route(chromium.STRIPE_JS, chromium.stand_in(self._ports.twin_url))
         context.set_default_timeout(_LOAD_MS)
         context.on("page", self._follow)
         context.on("dialog", self._accept)

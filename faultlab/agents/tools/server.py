@@ -6,9 +6,9 @@ from mcp.server import MCPServer
 from pydantic import Field
 
 from faultlab.agents import serving
+from faultlab.agents.tools.allowed_ports import AllowedPorts
 from faultlab.agents.tools.browser import Browser
 from faultlab.agents.tools.docs import Docs
-from faultlab.agents.tools.gate import Gate
 from faultlab.agents.tools.shell import Shell
 from faultlab.agents.tools.terminal import Terminal
 from faultlab.errors import UsageError
@@ -16,7 +16,7 @@ from faultlab.errors import UsageError
 
 def build(shell: Shell, twin_url: str, app_port: int | None) -> MCPServer[None]:
     commands, docs = Terminal(shell), Docs(shell)
-    chromium = Browser(Gate(twin_url, commands.processes, app_port))
+    chromium = Browser(AllowedPorts(twin_url, commands.processes, app_port))
 
     async def terminal(
         caller: serving.Caller, command: str, timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 50

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from faultlab.twin.core import Gap, Twin
 from faultlab.twin.errors import StripeError
 from faultlab.twin.pages import challenge, checkout, portal, stripe_js
-from faultlab.twin.pages.showing import Form, Page, notice, told
+from faultlab.twin.pages.rendering import Form, Page, notice, told
 from faultlab.twin.wire import Request
 
 __all__ = ["Page", "answer", "is_page"]

@@ -5,8 +5,8 @@ from typing import Any
 from faultlab.twin import outside
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError, Unsupported
-from faultlab.twin.pages import showing
-from faultlab.twin.pages.showing import Form, Page
+from faultlab.twin.pages import rendering
+from faultlab.twin.pages.rendering import Form, Page
 from faultlab.twin.store import Obj
 
 _BUTTONS = {"payment": "Pay", "subscription": "Subscribe", "setup": "Save card"}
@@ -27,13 +27,13 @@ def submit(twin: Twin, id: str, form: Form) -> Page:
         try:
             error = _act(twin, session, form)
         except StripeError as refusal:
-            error = showing.told(twin, refusal)
-    onward = showing.redirect(_success_url(session)) if session["status"] == "complete" else None
+            error = rendering.told(twin, refusal)
+    onward = rendering.redirect(_success_url(session)) if session["status"] == "complete" else None
     return onward or _page(twin, session, form, error)
 
 
 def _session(twin: Twin, id: str) -> Obj:
-    session = showing.find(twin, id, "checkout.session")
+    session = rendering.find(twin, id, "checkout.session")
     if session["ui_mode"] != "hosted_page":
         raise Unsupported(f"a page for a Checkout Session with ui_mode {session['ui_mode']}", status=404)
     return session
@@ -60,7 +60,7 @@ def _act(twin: Twin, session: Obj, form: Form) -> str:
         if "@" not in email[1:-1]:
             raise StripeError("Your email address is incomplete.")
         outside.pay_checkout(twin, id, _token(twin, session, form), email)
-    return str((showing.last_error(_intent(twin, session)) or {}).get("message", ""))
+    return str((rendering.last_error(_intent(twin, session)) or {}).get("message", ""))
 
 
 def _token(twin: Twin, session: Obj, form: Form) -> str:
@@ -69,7 +69,7 @@ def _token(twin: Twin, session: Obj, form: Form) -> str:
         if token is None:
             raise StripeError("This Checkout Session takes no bank debit.")
         return token
-    return showing.card_token(form.get("card", "")) if _needs_method(session) else "pm_card_visa"
+    return rendering.card_token(form.get("card", "")) if _needs_method(session) else "pm_card_visa"
 
 
 def _needs_method(session: Obj) -> bool:
@@ -85,16 +85,16 @@ def _page(twin: Twin, session: Obj, form: Form, error: str = "") -> Page:
     intent = _intent(twin, session)
     waits_for = intent["status"] if intent else None
     if session["status"] == "expired":
-        return showing.notice("This checkout has expired", "It can no longer be paid.", 410, session["cancel_url"])
+        return rendering.notice("This checkout has expired", "It can no longer be paid.", 410, session["cancel_url"])
     if session["status"] == "complete":
-        return showing.render("complete.html", back=_success_url(session), processing=waits_for == "processing")
+        return rendering.render("complete.html", back=_success_url(session), processing=waits_for == "processing")
     if waits_for == "requires_action":
-        return showing.render("challenge.html", back=session["cancel_url"])
+        return rendering.render("challenge.html", back=session["cancel_url"])
     takes_card, takes_debit = "card" in session["payment_method_types"], outside.delayed_token(twin, session["id"])
     if _needs_method(session) and not takes_card and not takes_debit:
         raise Unsupported(f"paying on the Checkout page by {', '.join(session['payment_method_types'])}")
     typed = session["_typed"].get("customer_details", {}).get("email", "")
-    return showing.render(
+    return rendering.render(
         "checkout.html",
         session=session,
         lines=[_line(twin, line) for line in session["_lines"]],
@@ -110,4 +110,4 @@ def _page(twin: Twin, session: Obj, form: Form, error: str = "") -> Page:
 
 
 def _line(twin: Twin, line: dict[str, Any]) -> dict[str, Any]:
-    return {**line, "rate": showing.rate(twin.world.of("price", line["_price"]), line["quantity"])}
+    return {**line, "rate": rendering.rate(twin.world.of("price", line["_price"]), line["quantity"])}

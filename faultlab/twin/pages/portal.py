@@ -5,9 +5,9 @@ from typing import Any
 from faultlab.twin import outside
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError, no_such
-from faultlab.twin.pages import showing
+from faultlab.twin.pages import rendering
 from faultlab.twin.pages.portal_choices import Choices
-from faultlab.twin.pages.showing import Form, Page
+from faultlab.twin.pages.rendering import Form, Page
 from faultlab.twin.store import Obj
 
 _FLOWS = {
@@ -20,21 +20,21 @@ _HOME = {"do": "home"}
 
 
 def show(twin: Twin, id: str, form: Form) -> Page:
-    session = showing.find(twin, id, "billing_portal.session")
+    session = rendering.find(twin, id, "billing_portal.session")
     return _page(twin, session, form if "do" in form else _flow(session))
 
 
 def submit(twin: Twin, id: str, form: Form) -> Page:
-    session = showing.find(twin, id, "billing_portal.session")
+    session = rendering.find(twin, id, "billing_portal.session")
     try:
         _act(twin, session, form)
     except StripeError as error:
-        return _page(twin, session, form, showing.told(twin, error))
+        return _page(twin, session, form, rendering.told(twin, error))
     after = session["flow"]["after_completion"] if _flow(session).items() <= form.items() and session["flow"] else {}
     if after.get("type") == "hosted_confirmation":
         text = (after["hosted_confirmation"] or {}).get("custom_message") or "Your change has been saved."
-        return showing.notice("Done", text, back=session["return_url"])
-    onward = showing.redirect((after.get("redirect") or {}).get("return_url"))
+        return rendering.notice("Done", text, back=session["return_url"])
+    onward = rendering.redirect((after.get("redirect") or {}).get("return_url"))
     return onward or Page(303, headers={"Location": "?do=home"})
 
 
@@ -73,7 +73,7 @@ def _act(twin: Twin, session: Obj, form: Form) -> None:
     choices, id = _allowed(twin, session, form), form.get("subscription", "")
     match form["do"]:
         case "card":
-            outside.portal_save_card(twin, session["customer"], showing.card_token(form.get("card", "")))
+            outside.portal_save_card(twin, session["customer"], rendering.card_token(form.get("card", "")))
         case "cancel":
             outside.portal_cancel(twin, id)
         case "resume":
@@ -94,7 +94,7 @@ def _page(twin: Twin, session: Obj, form: Form, error: str = "") -> Page:
     common = {"back": session["return_url"], "error": error, "features": features}
     if form["do"] == "home":
         invoices = world.select("invoice", "customer", session["customer"])
-        return showing.render(
+        return rendering.render(
             "portal.html",
             **common,
             subscriptions=[(it, _names(twin, it.items)) for it in _subscriptions(twin, session).values()],
@@ -105,7 +105,7 @@ def _page(twin: Twin, session: Obj, form: Form, error: str = "") -> Page:
         items = [Obj(it, _price=it["price"]) for it in session["flow"]["subscription_update_confirm"]["items"]]
     plans = [(it["id"], _name(twin, it, 1)) for it in choices.prices] if choices and form["do"] == "update" else []
     values: dict[str, Any] = {"action": form["do"], "choices": choices, "names": _names(twin, items), "plans": plans}
-    return showing.render("portal_change.html", **common, **values)
+    return rendering.render("portal_change.html", **common, **values)
 
 
 def _names(twin: Twin, items: list[Obj]) -> list[str]:
@@ -114,4 +114,4 @@ def _names(twin: Twin, items: list[Obj]) -> list[str]:
 
 def _name(twin: Twin, price: Obj, quantity: int | None) -> str:
     times = "" if quantity in (1, None) else f"{quantity} of "
-    return f"{times}{showing.product_name(twin, price)}, {showing.rate(price, quantity)}"
+    return f"{times}{rendering.product_name(twin, price)}, {rendering.rate(price, quantity)}"

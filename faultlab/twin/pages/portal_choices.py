@@ -5,7 +5,7 @@ from typing import Any
 
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError
-from faultlab.twin.pages import showing
+from faultlab.twin.pages import rendering
 from faultlab.twin.store import Obj
 
 
@@ -72,7 +72,7 @@ class Choices:
         if typed == str(self.items[0]["quantity"]):
             return int(typed)
         if not self.sets_quantity or rule.get("enabled") is False:
-            raise StripeError(f"The quantity of {showing.product_name(self.twin, price)} cannot be changed.")
+            raise StripeError(f"The quantity of {rendering.product_name(self.twin, price)} cannot be changed.")
         least, most = rule.get("minimum") or 1, rule.get("maximum") or 999_999
         if not (typed.isdecimal() and len(typed) < 10 and least <= int(typed) <= most):
             raise StripeError(f"The quantity must be a whole number from {least} to {most}.")

@@ -6,8 +6,8 @@ from typing import Any
 from faultlab.twin import forms, outside, versions
 from faultlab.twin.core import Twin
 from faultlab.twin.errors import StripeError, Unsupported
-from faultlab.twin.pages import showing
-from faultlab.twin.pages.showing import Form, Page
+from faultlab.twin.pages import rendering
+from faultlab.twin.pages.rendering import Form, Page
 from faultlab.twin.render import render
 
 # The app's pages have an origin of their own.
@@ -15,7 +15,7 @@ _ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
 
 
 def script(twin_url: str) -> str:
-    return showing.templates().get_template("stripe.js").render(twin_url=twin_url)
+    return rendering.templates().get_template("stripe.js").render(twin_url=twin_url)
 
 
 def show(twin: Twin, name: str, form: Form) -> Page:
@@ -29,7 +29,7 @@ def submit(twin: Twin, name: str, form: Form) -> Page:
     try:
         result = _call(twin, name, form)
     except StripeError as error:
-        showing.told(twin, error)
+        rendering.told(twin, error)
         result = {"error": render(twin.world, error.error, versions.NEWEST)}
     return Page(200, json.dumps(result), "application/json", _ANY_ORIGIN)
 
@@ -42,7 +42,7 @@ def _call(twin: Twin, name: str, form: Form) -> dict[str, Any]:
     if name == "method":
         return {"paymentMethod": _new_method(twin, form)}
     secret = form.get("client_secret", "")
-    intent = showing.find(twin, secret.partition("_secret_")[0], "payment_intent")
+    intent = rendering.find(twin, secret.partition("_secret_")[0], "payment_intent")
     if intent["client_secret"] != secret:
         raise StripeError("The client_secret provided does not match the PaymentIntent's.", param="client_secret")
     method = _new_method(twin, form)["id"] if "card" in form else form.get("payment_method")
@@ -65,5 +65,5 @@ def _new_method(twin: Twin, form: Form) -> dict[str, Any]:
         details = None
     if not isinstance(details, dict):
         raise StripeError("A payment method's details must be an object.")
-    card = {"token": showing.card_token(form.get("card", ""))}
+    card = {"token": rendering.card_token(form.get("card", ""))}
     return twin.call("POST", "/v1/payment_methods", {**details, "type": "card", "card": card})

@@ -12,13 +12,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from faultlab.agents import registries, workspace
-from faultlab.agents.adapters import Agent, Place
+from faultlab.agents.adapters import Agent, Target
 from faultlab.agents.controls import Controls
-from faultlab.agents.gateway import Gateway, Meter
+from faultlab.agents.gateway import Gateway, ModelUsage
 from faultlab.agents.hosting import host
-from faultlab.agents.mishaps import Schedule
 from faultlab.agents.records import FaultsSeen, Round
 from faultlab.agents.settings import Settings
+from faultlab.agents.stripe_faults import FaultSchedule
 from faultlab.app import AppError, Log
 from faultlab.app.confinement import Confinement
 from faultlab.app.links.relay import Relay
@@ -47,7 +47,7 @@ def variables_for_tests(copy: AppCopy, control_url: str) -> dict[str, str]:
     return {"APP_URL": values["app_url"], "STRIPE_API_BASE": values["stripe_url"], "CONTROL_URL": control_url}
 
 
-class Workplace:
+class AgentRuntime:
     _copy: AppCopy
     _env: dict[str, str]
     _tools_url: str
@@ -60,7 +60,7 @@ class Workplace:
         self._plain, self._with_agent = plain, with_agent
         self._home = root / "home"
         self._gateway = Gateway(agent.providers)
-        self._schedule = Schedule(seed) if settings.faults else None
+        self._schedule = FaultSchedule(seed) if settings.faults else None
         self._tools: Process | None = None
 
     async def open(self, cleanup: AsyncExitStack, manifests: Mapping[str, Manifest]) -> None:
@@ -107,13 +107,13 @@ class Workplace:
 
     async def work(self, number: int, prompt: str) -> Round:
         """One session of the agent. Nothing that it started is left running. Raises Unscored."""
-        meter = self._gateway.meter = Meter(self._settings.turns)
+        usage = self._gateway.usage = ModelUsage(self._settings.turns)
         log, worked = Log(MAX_TRANSCRIPT), Round(number=number)
         try:
             if not self._agent.custom:
                 (await self._dial_tools()).close()
             began, process = time.monotonic(), self._launch(prompt, log)
-            waits = [asyncio.ensure_future(it) for it in (process.wait(), meter.spent.wait())]
+            waits = [asyncio.ensure_future(it) for it in (process.wait(), usage.spent.wait())]
             await asyncio.wait(waits, timeout=self._settings.timeout, return_when=asyncio.FIRST_COMPLETED)
             status, worked.seconds = process.status, round(time.monotonic() - began, 1)
             tools_failure = self._tools and self._tools.status is not None and self._tools.output.tail()
@@ -124,20 +124,20 @@ class Workplace:
         await process.wait()
         # An agent may end at a reply's last event, before the gateway has seen the stream close.
         deadline = time.monotonic() + _LAST_REPLY_SECONDS
-        while meter.underway and time.monotonic() < deadline:
+        while usage.underway and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         worked.transcript = log.since(0)
-        if meter.spent.is_set():
+        if usage.spent.is_set():
             worked.ended = "turns"
         elif status != 0:
             worked.ended = "time" if status is None else "error"
-        if meter.asked:
-            worked.turns, worked.tokens = meter.turns, meter.tokens
-        if meter.error:
-            raise Unscored(f"A provider error: {meter.error}", worked)
+        if usage.asked:
+            worked.turns, worked.tokens = usage.turns, usage.tokens
+        if usage.error:
+            raise Unscored(f"A provider error: {usage.error}", worked)
         if isinstance(tools_failure, str):
             raise Unscored(f"The tools' server ended: {tools_failure[-500:]}", worked)
-        if not meter.asked and (not self._agent.custom or self._could_not_start(status)):
+        if not usage.asked and (not self._agent.custom or self._could_not_start(status)):
             raise Unscored(f"The agent did not start: {worked.transcript[-500:].strip()}", worked)
         return worked
 
@@ -148,7 +148,7 @@ class Workplace:
 
     def _launch(self, prompt: str, log: Log) -> Process:
         gateway, own_home = self._gateway.variables, self._root / "agent"
-        launch = self._agent.launch(Place(self._settings.model or "", gateway, self._tools_url, own_home))
+        launch = self._agent.launch(Target(self._settings.model or "", gateway, self._tools_url, own_home))
         workspace.remove(own_home)
         own_home.mkdir()
         for name, text in launch.files.items():

@@ -15,7 +15,7 @@ HOSTS = (LOOPBACK, "localhost")
 _ADDRESSES = (LOOPBACK, "0.0.0.0", "::")
 
 
-class Gate:
+class AllowedPorts:
     def __init__(self, twin_url: str, processes: Callable[[], list[psutil.Process]], app_port: int | None) -> None:
         twin = urlsplit(twin_url)
         if twin.hostname not in HOSTS:

@@ -12,9 +12,15 @@ from faultlab.twin import errors
 from faultlab.twin.core import Twin
 from faultlab.twin.wire import Reply, Request
 
-Mishap = Literal["rate_limit", "error_before", "error_after", "lost_reply"]
+StripeFault = Literal["rate_limit", "error_before", "error_after", "lost_reply"]
 
-_CHANCES: dict[Mishap | None, int] = {None: 70, "rate_limit": 10, "error_before": 5, "error_after": 5, "lost_reply": 10}
+_CHANCES: dict[StripeFault | None, int] = {
+    None: 70,
+    "rate_limit": 10,
+    "error_before": 5,
+    "error_after": 5,
+    "lost_reply": 10,
+}
 _UNDONE = ("canceled", "expired", "incomplete_expired", "void", "failed")
 _UNFINISHED: dict[str, tuple[str, Callable[[Twin, dict[str, Any]], object]]] = {
     "product": ("has no price", lambda twin, it: not twin.call("GET", "/v1/prices", {"product": it["id"]})["data"]),
@@ -24,20 +30,18 @@ _UNFINISHED: dict[str, tuple[str, Callable[[Twin, dict[str, Any]], object]]] = {
 }
 
 
-def answer_with(mishap: Mishap | None, copy: AppCopy, request: Request) -> Reply | None:
-    if mishap == "rate_limit":
+def answer_with(fault: StripeFault | None, copy: AppCopy, request: Request) -> Reply | None:
+    if fault == "rate_limit":
         return errors.rate_limited()
-    reply = copy.execute(
-        request, "before" if mishap == "error_before" else "after" if mishap == "error_after" else None
-    )
-    return None if mishap == "lost_reply" else reply
+    reply = copy.execute(request, "before" if fault == "error_before" else "after" if fault == "error_after" else None)
+    return None if fault == "lost_reply" else reply
 
 
-class Schedule:
+class FaultSchedule:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._random = random.Random(seed)
-        self._drawn: list[Mishap | None] = []
+        self._drawn: list[StripeFault | None] = []
         self._made: list[str] = []
         self._unheard: dict[object, list[str]] = {}
         """By request: an object whose reply the agent never got, and those that the same request made later."""
@@ -45,15 +49,15 @@ class Schedule:
 
     def answer(self, copy: AppCopy, request: Request) -> Reply | None:
         self._drawn += self._random.choices(list(_CHANCES), list(_CHANCES.values()))
-        mishap, known = self._drawn[-1], len(copy.twin.created)
-        reply = answer_with(mishap, copy, request)
+        fault, known = self._drawn[-1], len(copy.twin.created)
+        reply = answer_with(fault, copy, request)
         if made := _asked_for(copy.twin, request, copy.twin.created[known:]):
             same = (request.path, *sorted(parse_qsl(f"{request.query}&{request.body}")))
             self._made.append(made)
             # Once the agent has had a reply, the same request again is meant to make another.
             unheard = self._unheard.pop(same, [])
             self._repeats += [(earlier, made) for earlier in unheard]
-            if mishap is not None:
+            if fault is not None:
                 self._unheard[same] = [*unheard, made]
         return reply
 

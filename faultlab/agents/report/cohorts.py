@@ -1,4 +1,4 @@
-"""Sorts records into entrants: the runs of one agent and model under the same conditions, which alone may be pooled."""
+"""Sorts records into cohorts: the runs of one agent and model under the same conditions, which alone may be pooled."""
 
 import json
 from collections import defaultdict
@@ -23,7 +23,7 @@ MARKS = {
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Cohort:
     name: str
     marks: tuple[str, ...]
     conditions: str
@@ -51,13 +51,13 @@ def _checked(record: Record, file: Path) -> Record:
     return record
 
 
-def sort(records: Iterable[Record]) -> list[Entrant]:
+def sort(records: Iterable[Record]) -> list[Cohort]:
     groups: dict[tuple[str, str | None, tuple[str, ...], str], list[Record]] = defaultdict(list)
     for record in records:
         groups[record.agent, record.model, _marks(record), _conditions(record)].append(record)
     names = [clip(one_line(f"{agent} / {model}" if model else agent), 48) for agent, model, _, _ in groups]
     return [
-        Entrant(_apart(names, place), marks, conditions, group)
+        Cohort(_apart(names, place), marks, conditions, group)
         for place, ((_, _, marks, conditions), group) in enumerate(groups.items())
     ]
 
