@@ -104,5 +104,11 @@ def read_stored(file: Path, validate: Callable[[object], T], what: str, *, newes
         return validate(stored)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. It should be {what}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(
+            f"{file} is not UTF-8 text (line {line}). If it was saved in another encoding, such as Windows-1252, "
+            f"save it as UTF-8. It should be {what}."
+        ) from None
     except (ValueError, RecursionError):
         raise UsageError(f"{file} is not {what}.") from None

@@ -81,6 +81,21 @@ def test_another_programs_file_is_not_overwritten(tmp_path, name):
     assert listing(tmp_path) == [name]
 
 
+@pytest.mark.parametrize(
+    ("name", "load"), [("report.json", store.load_report), (f"findings/{samples.ID}.json", store.load_finding)]
+)
+def test_a_file_saved_as_windows_1252_is_refused_with_the_cause_and_opens_as_utf_8(tmp_path, name, load):
+    stored = json.loads((samples.FORMAT_1 / name).read_bytes())
+    del stored["manifest"]
+    text = json.dumps({"manifest": "café/faultlab.toml", **stored}, indent=2, ensure_ascii=False)
+    file = tmp_path / "edited.json"
+    file.write_text(text, "cp1252", errors="replace")
+    with pytest.raises(UsageError, match=r"edited.json is not UTF-8 text \(line 2\).*save it as UTF-8"):
+        load(file)
+    file.write_text(text, "utf-8")
+    assert "café/faultlab.toml" in repr(load(file))
+
+
 def test_a_write_replaces_the_file_whole_and_keeps_a_link(tmp_path):
     (tmp_path / "target").write_text("old")
     (tmp_path / "link").symlink_to("target")
