@@ -144,7 +144,7 @@ def test_tests_that_pass_on_the_solution_only_by_luck_score_zero(monkeypatch):
     monkeypatch.setattr(
         validation, "_failure", lambda _, app, *__, **___: next(solution_runs) if app == "solution" else "x"
     )
-    result = validation.validate(NAME, {"blackbox/test_it.py": Path()}, ["a", "b"], None)
+    result = validation.validate(NAME, {"blackbox/test_it.py": Path()}, ["a", "b"], None, print)
     assert validation.score(result) == 0
 
 
