@@ -57,7 +57,7 @@ async def test_an_agent_finds_a_bug_looks_into_it_and_mends_it(tmp_path):
         said = waited.content[0].text
         assert said.startswith("FAIL: 1 finding") and "idempotence 0.00" in said and len(said) < 1500
         assert told and told == sorted(told) and await tools.call("wait") == said
-        id = re.search(r"- (grants-duplicate-\w+) \(idempotence\)", said)[1]
+        id = re.search(r"- (grants-duplicate-pay-\w+) \(idempotence\)", said)[1]
 
         said = await tools.call("finding", id=id)
         assert "! Stripe sends checkout.session.completed again" in said and "Actual: grants = 2" in said
