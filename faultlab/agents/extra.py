@@ -8,6 +8,4 @@ from faultlab.errors import UsageError
 def require(*modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise UsageError(
-                f'This needs the `agents` extra, and {module} is not installed. In the clone: pip install ".[agents]"'
-            )
+            raise UsageError(f"This needs faultlab's agents extra, for {module}: install faultlab[agents].")

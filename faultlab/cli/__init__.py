@@ -130,7 +130,7 @@ def grade(
 def replay(
     file: Annotated[Path, typer.Argument(help="A file under a run's findings/ folder.")], env: Env = None
 ) -> None:
-    """Run one saved finding again. Exits 1 while it still fails, and 0 once it is fixed."""
+    """Run one saved finding again. Exits 1 while it still fails, 0 once it is fixed, and 3 if that is unknown."""
     from faultlab.cli import running
 
     raise typer.Exit(running.replay(file, _variables(env)))

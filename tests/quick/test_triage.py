@@ -83,3 +83,12 @@ async def test_a_duplicate_of_an_ignored_event_is_no_cell():
     assert cells(await judged(FakeApp(), plan("full_refund", fault("duplicate", "refund", REFUNDED)))) == {
         "duplicate": "pass"
     }
+
+
+async def test_a_story_that_an_accepted_finding_fails_is_named_as_untested():
+    def bug(plan, step):
+        return step.do == "refund"
+
+    [finding] = (await judged(FakeApp(bug), plan("full_refund"))).findings
+    report = await judged(FakeApp(bug, [finding.id]), plan("full_refund"))
+    assert report.verdict == "pass" and report.notes[0].endswith("fails by itself: full_refund.")

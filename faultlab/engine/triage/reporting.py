@@ -158,6 +158,8 @@ def _warnings(outcomes: list[Outcome]) -> list[str]:
 
 def _notes_on_accepted(log: RunLog, judged: Judgement, shown: Mapping[str, Outcome]) -> Iterator[str]:
     settings = log.summary.settings
+    if stories := [it.plan.story.name for id, it in shown.items() if id in settings.accept and not it.plan.faults]:
+        yield f"No fault was tried in a story that an accepted finding fails by itself: {', '.join(stories)}."
     unmatched = settings.accept.keys() - shown.keys()
     replacements: dict[str, list[str]] = defaultdict(list)
     for id, outcome in shown.items():
