@@ -70,6 +70,56 @@ GRACE_PERIOD = 7 * 86_400
 OLD_ENOUGH_TO_RECONCILE = 2 * 3600
 """How long an app may leave a new order to its webhook."""
 
+# The app's processes
+
+PREPARE = 1800
+"""For `build` and for `setup`, which may install or compile everything."""
+COMMAND = 60
+"""For a command with no deadline of its own, such as a fact's."""
+START = 90.0
+"""For the app to be ready. A development server may compile first."""
+FIRST_LISTEN = 1
+"""Before looking for an app on another port, since looking is slow."""
+WRONG_PORT = 10.0
+"""An app that was never told its port, and has been on another for this long, is not worth the full wait."""
+EXIT = 2.0
+"""For a server that has closed its port to end."""
+PROCESS_POLL = 0.01
+"""Between looks at a process that is starting or ending. Short, since every restart pays it."""
+READY_POLL = 0.05
+"""The same once a look is a whole request, or the start has taken more than QUICK_START."""
+QUICK_START = 5
+KEEP_ALIVE = 1
+"""For an idle connection. Servers drop theirs after 2 s and up, and a request that crossed that would be a fault."""
+
+# The app's services and sandbox
+
+QUERY = 10
+"""For a `sql` fact."""
+SQLITE_LOCK = 0.25
+"""For the app to finish a write. After it a fact reads a copy of the file, and a race goes on without the lock."""
+SOCKET_POLL = 0.005
+"""Between looks for a socket to open or a session to end, which every reset may pay."""
+PG_CONFIG = 10
+POSTGRES_INIT = 120
+POSTGRES_START = 60
+POSTGRES_CONNECT = 130
+"""psycopg's own default, given outright so that the user's PGCONNECT_TIMEOUT does not apply."""
+POSTGRES_DISCONNECT = 5
+"""For a killed app's sessions to end. Their database cannot be cloned until then."""
+POSTGRES_DUMP = 600
+"""For saving or loading a cached database, of any size."""
+TOXIPROXY = 5.0
+"""For its API, which is on this machine."""
+IMAGE_BUILD = 3600
+"""It may pull images and install everything."""
+CONTAINER = 60
+"""For a container to connect, and for each call to the engine about it."""
+CONTAINER_POLL = 0.1
+"""Each look is a call to the engine."""
+SNAPSHOT_AGE = 24 * 3600
+"""After which a cached snapshot is made anew. What `setup` seeds may expire, as a login token does."""
+
 # Starting and spreading the app
 
 SLOW_SETUP = 5

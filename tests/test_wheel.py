@@ -74,7 +74,7 @@ def test_the_wheel_holds_every_file_and_no_litter(built):
     assert {
         "faultlab/_environments/TESTS.md",
         "faultlab/cli/demo_app/faultlab.toml",
-        "faultlab/app/shims/node/index.cjs",
+        "faultlab/app/processes/shims/node/index.cjs",
         "faultlab/report/templates/report.css",
     } <= names
 

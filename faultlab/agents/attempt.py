@@ -13,7 +13,7 @@ from faultlab.agents.runtime import AgentRuntime, Unscored
 from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
 from faultlab.app import AppError
-from faultlab.app.confinement import Confinement, confined
+from faultlab.app.sandbox.confinement import Confinement, confined
 from faultlab.benchmark.grading import grade
 from faultlab.benchmark.results import Grade
 from faultlab.engine.options import Options, default_jobs

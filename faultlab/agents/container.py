@@ -21,7 +21,7 @@ from faultlab.agents import adapters
 from faultlab.agents.batch import INTERRUPTED, interrupt_on_signals
 from faultlab.agents.providers import PROVIDERS
 from faultlab.agents.settings import Settings
-from faultlab.app.containers import client
+from faultlab.app.sandbox.containers import client
 from faultlab.errors import UsageError
 
 _DOCKERFILE = """\

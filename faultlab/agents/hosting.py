@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 
 from aiohttp import web
 
-from faultlab.app.network import LOOPBACK, port_of
+from faultlab.app.sandbox.network import LOOPBACK, port_of
 
 _MOST_BYTES = 64 * 1024 * 1024
 # A client's malformed request is answered, and is no news to the person at the terminal.

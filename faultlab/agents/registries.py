@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, suppress
 from functools import cache
 from urllib.parse import SplitResult, urlsplit
 
-from faultlab.app.network import LOOPBACK, copy_stream, port_of
+from faultlab.app.sandbox.network import LOOPBACK, copy_stream, port_of
 
 _ASK_PIP = "from pip._internal.models.index import PyPI as it; print(it.netloc, it.file_storage_domain)"
 _REFUSAL = b"HTTP/1.1 403 Only package registries can be reached\r\nContent-Length: 0\r\n\r\n"

@@ -20,10 +20,10 @@ from faultlab.agents.records import FaultsSeen, Round
 from faultlab.agents.settings import Settings
 from faultlab.agents.stripe_faults import FaultSchedule
 from faultlab.app import AppError, Log
-from faultlab.app.confinement import Confinement
-from faultlab.app.links.relay import Relay
-from faultlab.app.network import LOOPBACK, port_of
-from faultlab.app.process import Process, finish
+from faultlab.app.processes.process import Process, finish
+from faultlab.app.sandbox.confinement import Confinement
+from faultlab.app.sandbox.links.relay import Relay
+from faultlab.app.sandbox.network import LOOPBACK, port_of
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.manifest import FILE_NAME, Manifest, fill_command
 
@@ -72,21 +72,22 @@ class AgentRuntime:
         # A starter may lack the very migration that `setup` runs.
         with suppress(AppError):
             await copy.prepare()
-        self._keeper, self._network, env = copy.app.inside
+        self._supervisor, self._network = copy.app.sandbox.supervisor, copy.app.sandbox.network
+        env = copy.app.shell.environment()
         copy.running = True
         control_url = await host(cleanup, await self._listen(), Controls(copy, manifests, self._schedule).answer)
         self._for_installs = env | await registries.serve(cleanup, await self._listen())
         self._env = self._for_installs | variables_for_tests(copy, control_url) | {"HOME": str(self._home)}
         await self._gateway.open(cleanup, await self._listen())
-        door, self._tools_port = await self._listen(), self._network.choose_port()
-        cleanup.push_async_callback((await Relay.open(door, self._dial_tools)).close)
-        self._tools_url = f"http://{LOOPBACK}:{port_of(door)}/mcp"
+        listener, self._tools_port = await self._listen(), self._network.choose_port()
+        cleanup.push_async_callback((await Relay.open(listener, self._dial_tools)).close)
+        self._tools_url = f"http://{LOOPBACK}:{port_of(listener)}/mcp"
 
     async def _listen(self) -> socket.socket:
         return await self._network.listen(self._network.choose_port())
 
     def _prefix(self, confinement: Confinement) -> list[str]:
-        return confinement.prefix(self._folder, [self._home, *self._copy.app.own_folders])
+        return confinement.prefix(self._folder, [self._home, *self._copy.app.sandbox.own_folders])
 
     async def _dial_tools(self) -> socket.socket:
         """They start on first use, since a custom command may have none for them."""
@@ -97,7 +98,7 @@ class AgentRuntime:
             keys = {it.key_variable for it in self._agent.providers}
             env = {name: value for name, value in os.environ.items() if name not in keys}
             argv = [sys.executable, "-P", "-m", "faultlab.agents.tools_main", text]
-            self._tools = Process(self._keeper, argv, env, self._root)
+            self._tools = Process(self._supervisor, argv, env, self._root)
         tools, deadline = self._tools, time.monotonic() + _TOOLS_SECONDS
         while tools.status is None and time.monotonic() < deadline:
             with suppress(OSError):
@@ -160,11 +161,11 @@ class AgentRuntime:
             prefix, env = self._with_agent.prefix(self._folder, [own_home]), self._plain.env | {"HOME": str(own_home)}
         (file := self._root / "prompt").write_text(prompt, "utf-8", "replace")
         argv = ["/bin/sh", "-c", 'exec "$@" <"$0"', str(file), *prefix, self._agent.program, *launch.arguments]
-        return Process(self._keeper, argv, env | gateway | launch.env, self._folder, stdout=[log], stderr=[log])
+        return Process(self._supervisor, argv, env | gateway | launch.env, self._folder, stdout=[log], stderr=[log])
 
     async def _stop_everything(self) -> None:
         await self._copy.app.kill()
-        await self._keeper.order("kill", processes=None)
+        await self._supervisor.order("kill", processes=None)
         self._tools = None
 
     async def build(self, folder: Path) -> str:
@@ -172,7 +173,7 @@ class AgentRuntime:
         if (template := self._copy.manifest.app.build) is None:
             return ""
         argv = [*self._plain.prefix(folder), "/bin/sh", "-c", fill_command(template, self._copy.app.values)]
-        process = Process(self._keeper, argv, self._for_installs | {"PWD": str(folder)}, folder)
+        process = Process(self._supervisor, argv, self._for_installs | {"PWD": str(folder)}, folder)
         try:
             status = await finish(process, _BUILD_SECONDS)
         finally:

@@ -15,10 +15,10 @@ import faultlab
 import graders
 from faultlab import environments
 from faultlab.app.cache import cache_root
-from faultlab.app.confinement import Confinement
-from faultlab.app.databases.postgres_server import find_programs
-from faultlab.app.environment import SHIMS
-from faultlab.app.keeper import Keeper
+from faultlab.app.processes.environment import SHIMS
+from faultlab.app.processes.supervisor import Supervisor
+from faultlab.app.sandbox.confinement import Confinement
+from faultlab.app.services.postgres.server import find_programs
 from faultlab.errors import UsageError
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -86,7 +86,7 @@ class Sandbox:
             raise UsageError(f"The sandbox needs Linux and bubblewrap (apt install bubblewrap). {_OTHERWISE}")
 
         async def make_namespace() -> None:
-            await (await Keeper.open(isolate=True)).close()
+            await (await Supervisor.open(isolate=True)).close()
 
         try:
             asyncio.run(make_namespace())

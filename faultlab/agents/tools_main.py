@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from faultlab.agents.tools import build_server
-from faultlab.app.network import LOOPBACK
+from faultlab.app.sandbox.network import LOOPBACK
 
 if __name__ == "__main__":
     order = json.loads(sys.argv[1])

@@ -14,8 +14,8 @@ from faultlab.agents.records import Validation
 from faultlab.agents.runtime import Unscored, variables_for_tests
 from faultlab.agents.sandbox import Sandbox
 from faultlab.app import AppError
-from faultlab.app.confinement import confined
-from faultlab.app.process import Process, finish
+from faultlab.app.processes.process import Process, finish
+from faultlab.app.sandbox.confinement import confined
 from faultlab.benchmark.grading import exported
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.report.words import plural
@@ -76,7 +76,8 @@ async def _try(name: str, folder: Path, tests: Mapping[str, Path], copy: Path, s
     async with AsyncExitStack() as cleanup:
         running = await AppCopy.open(cleanup, main)
         origin, controls = await running.prepare(), Controls(running, manifests)
-        keeper, network, env = running.app.inside
+        supervisor, network = running.app.sandbox.supervisor, running.app.sandbox.network
+        env = running.app.shell.environment()
         url = await host(cleanup, await network.listen(network.choose_port()), controls.answer)
         env |= variables_for_tests(running, url) | {"PWD": str(copy), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         for _ in range(tries):
@@ -84,7 +85,7 @@ async def _try(name: str, folder: Path, tests: Mapping[str, Path], copy: Path, s
             controls.begin()
             workspace.copy(tests, copy)
             # They share the app's loopback, and none of its files.
-            process = Process(keeper, [*sandbox.confinement().prefix(copy), *_PYTEST], env, copy)
+            process = Process(supervisor, [*sandbox.confinement().prefix(copy), *_PYTEST], env, copy)
             if (status := await finish(process, SECONDS)) == 0:
                 return ""
         how = f"did not end in {SECONDS} s" if status is None else process.how_it_ended()

@@ -9,16 +9,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from faultlab import waits
 from faultlab.app.app import App
-from faultlab.app.databases.postgres import Postgres
 from faultlab.app.errors import AppError, DatabaseError
 from faultlab.app.fingerprint import TooLarge, digest, fingerprint
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
 
 FORMAT = 2
 MAX_ENTRIES = 8
-# What `setup` seeds may expire, as a login token does.
-MAX_AGE_SECONDS = 24 * 3600
 
 _MISHAPS = (OSError, ValueError, TooLarge, AppError, DatabaseError)
 
@@ -37,11 +35,11 @@ async def load_snapshot(app: App) -> tuple[Snapshot, bytes] | None:
     if not _may_cache(app):
         return None
     with suppress(*_MISHAPS):
-        key = await _key(app)
-        folder = app.new_snapshot_folder()
-        extra = await asyncio.to_thread(_read, cache_folder() / key, folder)
-        template = await app.database.load(folder) if isinstance(app.database, Postgres) else None
-        return Snapshot(folder, template), extra
+        snapshot = app.sandbox.new_snapshot()
+        extra = await asyncio.to_thread(_read, await _entry(app), snapshot)
+        for service in app.services:
+            await service.load(snapshot)
+        return snapshot, extra
     return None
 
 
@@ -49,16 +47,13 @@ async def save_snapshot(app: App, snapshot: Snapshot, extra: bytes) -> None:
     if not _may_cache(app):
         return
     with suppress(*_MISHAPS):
-        key = await _key(app)
-        content = app.new_snapshot_folder()
-        await asyncio.to_thread(copy_folder, snapshot.folder, content)
-        if isinstance(app.database, Postgres):
-            await app.database.dump(snapshot, content)
-        fleeting = [str(app.data_dir.parent)]
-        fleeting += [] if app.isolated else [app.values["app_url"], app.values["stripe_url"]]
-        fleeting += [app.database.url] if isinstance(app.database, Postgres) else []
-        if not await asyncio.to_thread(mentions, content, fleeting):
-            await asyncio.to_thread(_write, cache_folder() / key, content, extra)
+        entry, content = await _entry(app), app.sandbox.new_snapshot()
+        await asyncio.to_thread(copy_folder, snapshot, content)
+        for service in app.services:
+            await service.dump(content)
+        ports = [] if app.sandbox.isolated else [app.values["app_url"], app.values["stripe_url"]]
+        if not await asyncio.to_thread(mentions, content, app.own_names + ports):
+            await asyncio.to_thread(_write, entry, content, extra)
 
 
 def clear_snapshots() -> int:
@@ -70,18 +65,19 @@ def clear_snapshots() -> int:
 
 
 def _may_cache(app: App) -> bool:
-    return app.manifest.app.setup is not None and app.state_is_private and not (app.confinement or app.container)
+    is_the_users = not (app.sandbox.confinement or app.sandbox.container)
+    return app.manifest.app.setup is not None and app.state_is_private and is_the_users
 
 
-async def _key(app: App) -> str:
-    return await asyncio.to_thread(fingerprint, app.manifest, isolated=app.isolated)
+async def _entry(app: App) -> Path:
+    return cache_folder() / await asyncio.to_thread(fingerprint, app.manifest, isolated=app.sandbox.isolated)
 
 
 def _read(entry: Path, folder: Path) -> bytes:
     """Checks the copy and not the entry, which another run may replace meanwhile."""
     record = entry / "entry.json"
     # The engine unpickles `extra`, so it must be this user's own.
-    if entry.stat().st_uid != os.geteuid() or time.time() - record.stat().st_mtime > MAX_AGE_SECONDS:
+    if entry.stat().st_uid != os.geteuid() or time.time() - record.stat().st_mtime > waits.SNAPSHOT_AGE:
         raise ValueError("not ours, or too old")
     copy_folder(entry / "content", folder)
     if json.loads(record.read_bytes()) != _record(folder):

@@ -12,7 +12,3 @@ class AppError(Exception):
 
 class DatabaseError(Exception):
     """A query could not be answered."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.message = message

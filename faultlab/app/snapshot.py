@@ -3,21 +3,12 @@
 import mmap
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NewType
 
-
-@dataclass(frozen=True)
-class Snapshot:
-    folder: Path
-    """Holds `data`, a copy of the data folder, and what the app changed among its other files."""
-    template: str | None = None
-    """The PostgreSQL database to clone."""
-
-    @property
-    def data(self) -> Path:
-        return self.folder / "data"
+Snapshot = NewType("Snapshot", Path)
+"""A folder. It holds `data`, what the app changed among its other files, and what each service put there."""
 
 
 def copy_folder(source: Path, target: Path) -> None:
@@ -40,7 +31,7 @@ def copy_folder(source: Path, target: Path) -> None:
 
 def mentions(folder: Path, texts: Sequence[str]) -> bool:
     """Whether a file or link under the folder holds one of these texts."""
-    for path in _entries(folder):
+    for path in (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files):
         if path.is_symlink():
             if any(text in os.readlink(path) for text in texts):
                 return True
@@ -49,8 +40,3 @@ def mentions(folder: Path, texts: Sequence[str]) -> bool:
                 if any(content.find(os.fsencode(text)) >= 0 for text in texts):
                     return True
     return False
-
-
-def _entries(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        yield from (Path(parent, name) for name in folders + files)

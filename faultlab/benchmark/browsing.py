@@ -31,7 +31,7 @@ def browser(running_site: Site) -> Iterator["Browser"]:
     from playwright.sync_api import Error, expect, sync_playwright
 
     expect.set_options(timeout=_MILLISECONDS)
-    proxy = running_site.background.run(Proxy.open(running_site.copy.app.dial))
+    proxy = running_site.background.run(Proxy.open(running_site.copy.app.sandbox.dial))
     running_site.background.cleanup.push_async_callback(proxy.close)
     with sync_playwright() as playwright:
         try:

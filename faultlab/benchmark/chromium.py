@@ -1,6 +1,6 @@
 """How to start a Chromium that reaches only an app and its twin. It suits both of Playwright's APIs:
 
-proxy = await Proxy.open(app.dial)
+proxy = await Proxy.open(app.sandbox.dial)
 browser = playwright.chromium.launch(**launch_options(proxy.url))
 context = browser.new_context(**context_options(app.values["app_url"]))
 context.route(STRIPE_JS, stand_in(app.values["stripe_url"]))

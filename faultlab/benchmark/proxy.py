@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Self
 
 from faultlab.app import AppError
-from faultlab.app.network import LOOPBACK, copy_stream, listen_on_host, port_of
+from faultlab.app.sandbox.network import LOOPBACK, copy_stream, listen_on_host, port_of
 
 _VERSION, _CONNECT, _IPV4, _NAME = 5, 1, 1, 3
 _GRANTED, _REFUSED = 0, 2

@@ -44,7 +44,7 @@ class Session:
         sees_writes = database is not None and database.can_fault
         profile = AppProfile(self.manifest.app.settle_seconds, self.options.refund_parts, sees_writes=sees_writes)
         self.pool = Pool(open_copy, profile, self.log)
-        self.log.summary.isolated = self.copy.app.isolated
+        self.log.summary.isolated = self.copy.app.sandbox.isolated
         return self
 
     async def build(self, stories: Sequence[Story] = ()) -> bool:
@@ -101,7 +101,7 @@ class Session:
             webhook=manifest.webhook is not None,
             facts=bool(manifest.facts.keys() - profile.unjudged),
             reconcile=manifest.app.reconcile is not None,
-            links=frozenset(self.copy.app.links),
+            links=frozenset(self.copy.app.sandbox.links),
             database={it: database.actions(it) for it in ("write", "commit", "committed")}
             if database and faultable
             else {},

@@ -24,13 +24,13 @@ async def suggest_facts(session: Session, plan: Plan) -> str:
         if step == plan.steps[-1]:
             # With no fact to wait for, work in the background gets a whole quiet period.
             await asyncio.sleep(session.pool.profile.long_quiet)
-        dumps.append(await proposing.dump(database.query, postgres=session.manifest.app.database == "postgres"))
+        dumps.append(await database.newest_rows(proposing.MOST_ROWS))
         values.update(customer.values)
 
     try:
         outcome = await session.pool.run(plan, STORY, after_step=dump)
     except DatabaseError as error:
-        return f"# No facts can be proposed, since the database could not be read: {error.message}"
+        return f"# No facts can be proposed, since the database could not be read: {error}"
     if len(dumps) < len(plan.steps):
         return ""
     del values["purchase"]

@@ -48,7 +48,7 @@ class OnLink(Fault):
                 yield Candidate(cls(*point, link), replace(place, alike=(link, point[1])), harsh=harsh)
 
     def arm(self, trial: TrialControls) -> None:
-        link = trial.app.links[self.link]
+        link = trial.app.sandbox.links[self.link]
         point = (self.step, self.on, self.nth)
 
         async def spoil() -> None:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
-_MOST_ROWS = 2000
+MOST_ROWS = 2000
 _MOST_CELLS = 12
 _MOST_FACTS = 3
 _BOOKKEEPING = re.compile(
@@ -32,25 +32,6 @@ _HINTS = (
 
 def without_a_database(*, recurring: bool) -> str:
     return _NO_DATABASE % ("subscriptions > 0" if recurring else "payments > 0")
-
-
-async def dump(query: Callable[[str, Mapping[str, Any]], Awaitable[Any]], *, postgres: bool) -> Tables:
-    """The newest rows of each table."""
-    if postgres:
-        tables = await query("select json_agg(tablename) from pg_tables where schemaname = 'public'", {})
-        newest = "select json_agg(t) from (select * from {} order by xmin::text::bigint desc limit {}) t"
-        return {it: await query(newest.format(_name(it), _MOST_ROWS), {}) or [] for it in tables or ()}
-    dumped = {}
-    listing = "select json_group_array(name) from sqlite_master where type = 'table' and name not like 'sqlite_%'"
-    for table in json.loads(await query(listing, {})):
-        names = await query("select json_group_array(name) from pragma_table_info(:t)", {"t": table})
-        columns = json.loads(names)[:100]
-        cells = ", ".join(f"iif(typeof({it}) = 'blob', null, {it})" for it in map(_name, columns))
-        skip = f"max(0, (select count(*) from {_name(table)}) - {_MOST_ROWS})"
-        newest = f"(select * from {_name(table)} limit {_MOST_ROWS} offset {skip})"
-        rows = json.loads(await query(f"select json_group_array(json_array({cells})) from {newest}", {}))
-        dumped[table] = [dict(zip(columns, row, strict=True)) for row in rows]
-    return dumped
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def test_neither_the_agent_nor_its_app_sees_the_benchmark_and_editing_the_manife
 import glob, os, socket
 seen = [path for path in {[str(it) for it in hidden]} if os.path.exists(path)]
 seen += [name for name, value in os.environ.items() if {KEY[::-1]!r}[::-1] in value]
-seen += [it for it in glob.glob("/proc/*/cmdline") if b"keeper_" + b"main" in open(it, "rb").read()]
+seen += [it for it in glob.glob("/proc/*/cmdline") if b"supervisor_" + b"main" in open(it, "rb").read()]
 seen += ["the host's loopback"] * (socket.socket().connect_ex(("127.0.0.1", {outside.server_port})) == 0)
 """
         in_app = """

@@ -20,8 +20,8 @@ from faultlab.agents.sandbox import Sandbox
 from faultlab.agents.settings import Settings
 from faultlab.agents.stripe_faults import FaultSchedule
 from faultlab.app import App
-from faultlab.app.confinement import confined
-from faultlab.app.network import listen_on_host
+from faultlab.app.sandbox.confinement import confined
+from faultlab.app.sandbox.network import listen_on_host
 from faultlab.benchmark.grading import exported
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.errors import UsageError
@@ -191,7 +191,7 @@ async def test_the_controls_do_what_the_task_says():
         url = await host(cleanup, listen_on_host(), Controls(copy, {"faultlab.toml": loaded}).answer)
         ours = await cleanup.enter_async_context(aiohttp.ClientSession(url))
         app = await cleanup.enter_async_context(
-            aiohttp.ClientSession(copy.app.values["app_url"], connector=copy.app.connector())
+            aiohttp.ClientSession(copy.app.values["app_url"], connector=copy.app.sandbox.connector())
         )
 
         async def ask(session, path, status=200, **body):

@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 
 from faultlab.app import App
+from faultlab.app.sandbox.sandbox import Sandbox
 from faultlab.manifest import load
 from tests.support.needs import missing
 from tests.support.running import need_postgres
@@ -43,8 +44,8 @@ async def open_app(tmp_path):
             (folder / "faultlab.toml").write_text("\n".join(["[app]", *lines, tables]))
             app = await App.open(load(folder, env or {}), isolate=isolate, toxiproxy=toxiproxy)
             cleanup.push_async_callback(app.close)
-            if isolate and not app.isolated:
-                missing(f"a network namespace ({app.why_not_isolated})")
+            if isolate and not app.sandbox.isolated:
+                missing(f"a network namespace ({app.sandbox.why_not_isolated})")
             return app
 
         open_app.folder = folder
@@ -59,7 +60,7 @@ def isolate(request, monkeypatch):
         return
 
     if request.param == "shims alone":
-        monkeypatch.setattr(App, "_restrict", nothing)
+        monkeypatch.setattr(Sandbox, "restrict", nothing)
     return request.param == "namespace"
 
 
@@ -72,7 +73,7 @@ async def serve_stripe():
             runner = web.ServerRunner(web.Server(handler, handler_cancellation=True), shutdown_timeout=0.1)
             await runner.setup()
             cleanup.push_async_callback(runner.cleanup)
-            await web.SockSite(runner, app.stripe_socket.dup()).start()
+            await web.SockSite(runner, app.sandbox.stripe_socket.dup()).start()
 
         yield serve_stripe
 

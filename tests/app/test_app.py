@@ -8,7 +8,8 @@ import psutil
 import pytest
 from aiohttp import web
 
-from faultlab.app import AppError, Log, services
+from faultlab import waits
+from faultlab.app import AppError, Log
 from tests.support.needs import need
 
 PYTHON = sys.executable
@@ -18,7 +19,7 @@ both_ways = pytest.mark.parametrize("isolate", [True, False], ids=["isolated", "
 
 async def server_pid(app, connector=None):
     async with (
-        aiohttp.ClientSession(connector=connector or app.connector()) as session,
+        aiohttp.ClientSession(connector=connector or app.sandbox.connector()) as session,
         session.get(app.values["app_url"]) as reply,
     ):
         return int(await reply.text())
@@ -36,17 +37,17 @@ async def logged_pids(app, until, count):
 async def test_start_kill_and_restart(open_app, until, isolate):
     escapes = f"{PYTHON} -c 'import os, time; os.setsid(); print(\"pid\", os.getpid()); time.sleep(99)'"
     app = await open_app(isolate=isolate, worker=f"({escapes} &); echo pid $$; sleep 99")
-    assert (app.why_not_isolated is None) == isolate
+    assert (app.sandbox.why_not_isolated is None) == isolate
     await app.start()
     first = await server_pid(app)
-    assert await server_pid(app, app.webhook_connector()) == first
+    assert await server_pid(app, app.sandbox.webhook_connector()) == first
     pids = [first, *await logged_pids(app, until, 2)]
     (app.data_dir / "kept").touch()
 
     await asyncio.gather(app.kill(), app.kill())
     await app.kill()
     assert not any(map(psutil.pid_exists, pids))
-    assert app.exited is None
+    assert app.processes.exited is None
     with pytest.raises(aiohttp.ClientConnectorError):
         await server_pid(app)
 
@@ -60,10 +61,10 @@ async def test_start_revives_only_what_ended(open_app, until):
     await app.start()
     server = await server_pid(app)
     (app.data_dir / "die").touch()
-    await until(lambda: app.exited)
-    assert app.exited == "worker exited with status 3"
+    await until(lambda: app.processes.exited)
+    assert app.processes.exited == "worker exited with status 3"
     await app.start()
-    assert (app.exited, await server_pid(app)) == (None, server)
+    assert (app.processes.exited, await server_pid(app)) == (None, server)
 
 
 @pytest.mark.parametrize(
@@ -83,14 +84,14 @@ async def test_an_app_that_exits_shows_its_own_error(open_app, start, said, prin
 
 
 async def test_an_app_that_is_never_ready(open_app, monkeypatch):
-    monkeypatch.setattr(services, "START_SECONDS", 0.2)
+    monkeypatch.setattr(waits, "START", 0.2)
     app = await open_app(start="sleep 99")
     with pytest.raises(AppError, match="nothing listens"):
         await app.start()
 
 
 async def test_an_app_on_another_port_is_told_so(open_app, monkeypatch):
-    monkeypatch.setattr(services, "WRONG_PORT_SECONDS", 0)
+    monkeypatch.setattr(waits, "WRONG_PORT", 0)
     app = await open_app(env={"PORT": "3000"})
     with pytest.raises(AppError, match="set port = 3000"):
         await app.start()
@@ -123,7 +124,7 @@ async def test_only_build_and_host_ports_reach_the_host(open_app, serve_stripe):
 
     host = await open_app(isolate=False)
     await serve_stripe(host, hello)
-    port = host.stripe_socket.getsockname()[1]
+    port = host.sandbox.stripe_socket.getsockname()[1]
     command = f"{FETCH} http://127.0.0.1:{port}"
 
     app = await open_app(build=f"{command} && {FETCH} {{stripe_url}}", setup=command)
@@ -137,6 +138,24 @@ async def test_only_build_and_host_ports_reach_the_host(open_app, serve_stripe):
     bridged = await open_app(host_ports=[port], env={"DATA": "{data_dir}"})
     assert (await bridged.run(command)).stdout == "hello\n"
     assert not bridged.can_copy
+
+
+@both_ways
+async def test_the_connectors_reach_the_apps_loopback_and_nothing_else(open_app, isolate):
+    app = await open_app(isolate=isolate)
+    await app.start()
+    for connector in (app.sandbox.connector(), app.sandbox.webhook_connector()):
+        async with aiohttp.ClientSession(connector=connector) as session:
+            url = f"http://localhost:{app.values['port']}/"
+            for reply in await asyncio.gather(*(session.get(url) for _ in range(10))):
+                assert (reply.status, str(reply.url)) == (200, url)
+                await reply.read()
+            # Bound here, so that a connector which failed to refuse would reach only this test.
+            with (
+                socket.create_server(("127.0.0.2", 0)) as other,
+                pytest.raises(aiohttp.ClientConnectorError, match="only the app's own loopback"),
+            ):
+                await session.get(f"http://127.0.0.2:{other.getsockname()[1]}/")
 
 
 async def test_the_environment(open_app, monkeypatch):
@@ -201,7 +220,7 @@ async def test_close_leaves_nothing(open_app, isolate):
     before = me.num_fds(), me.children()
     app = await open_app(isolate=isolate, database="sqlite:///{data_dir}/x.db", env={"SMTP": "{smtp_port}"})
     await app.start()
-    server = await server_pid(app, app.webhook_connector())
+    server = await server_pid(app, app.sandbox.webhook_connector())
     await asyncio.gather(app.close(), app.close())
     await app.kill()
     assert not psutil.pid_exists(server)
@@ -229,7 +248,7 @@ from faultlab.app import App
 from faultlab.manifest import load
 async def main():
     app = await App.open(load(pathlib.Path({str(open_app.folder)!r})))
-    print(app.isolated, app.why_not_isolated, (await app.run("echo ran")).stdout)
+    print(app.sandbox.isolated, app.sandbox.why_not_isolated, (await app.run("echo ran")).stdout)
     await app.close()
 asyncio.run(main())
 """

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from faultlab.app import cache, clear_snapshots, load_snapshot, save_snapshot
+from faultlab.app import cache
+from faultlab.app.cache import clear_snapshots, load_snapshot, save_snapshot
 
 SETTINGS = {"setup": "cp seed.txt {data_dir}", "env": {"DATA": "{data_dir}"}}
 

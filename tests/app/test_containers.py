@@ -15,9 +15,9 @@ import pytest
 from faultlab.agents import container as agent_container
 from faultlab.agents.settings import Settings
 from faultlab.app import App, build_image
-from faultlab.app.containers import image as images
-from faultlab.app.containers.container import Container
-from faultlab.app.network import listen_on_host, port_of
+from faultlab.app.sandbox.containers import image as images
+from faultlab.app.sandbox.containers.container import Container
+from faultlab.app.sandbox.network import listen_on_host, port_of
 from faultlab.errors import UsageError
 from faultlab.manifest import load
 from tests.support.docker_engines import podman, stand_in
@@ -111,7 +111,7 @@ async def test_commands_have_the_image_and_none_of_the_host(engine, tmp_path, mo
         with listen_on_host() as ours:
             dial = f"import socket; socket.create_connection(('127.0.0.1', {port_of(ours)}))"
             assert "ConnectionRefusedError" in (await app.run(f'python -c "{dial}"')).stderr
-        assert app.shims == {"python"}
+        assert app.shell.shims == {"python"}
         assert app.can_copy
         await app.setup()
         assert await app.database.query("select count(*) from grants", {}) == 0

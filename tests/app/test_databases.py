@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from faultlab.app import DatabaseError
-from faultlab.app.databases import postgres_server
+from faultlab.app.services.postgres import server as postgres_server
 from faultlab.errors import UsageError
 from tests.app import packages
 from tests.support.needs import need
@@ -96,6 +96,24 @@ async def test_held_writes_wait_while_reads_go_on(shop, until):
     assert await shop.database.query(CREDITS, {}) == 1
 
 
+@pytest.mark.parametrize("database", [SQLITE, "sqlite:///dev.db"])
+async def test_a_fact_never_locks_out_an_app_with_no_busy_timeout_nor_sees_half_a_commit(open_app, database):
+    writer = """
+        import os, sqlite3, time
+        db = sqlite3.connect(os.environ["URL"][10:], timeout=0, isolation_level=None)
+        for n in range(1, 201):
+            db.executescript(f"begin; update a set n = {n}; update b set n = {n}; commit")
+            time.sleep(0.002)
+    """
+    app = await open_app(database=database, env={"URL": "{database_url}"}, files={"sql.py": SQL, "writer.py": writer})
+    await sql(app, "create table a as select 0 as n;create table b as select 0 as n")
+    writing = asyncio.create_task(app.run(f"{sys.executable} writer.py"))
+    while not writing.done():
+        assert await app.database.query("select a.n - b.n from a, b", {}) == 0
+    assert (writing.result().status, writing.result().stderr) == (0, "")
+    assert await app.database.query("select n from b", {}) == 200
+
+
 async def test_a_query_never_creates_the_file(with_database):
     app = await with_database(SQLITE)
     with pytest.raises(DatabaseError, match="no database at"):
@@ -108,7 +126,7 @@ async def test_a_query_never_creates_the_file(with_database):
 async def test_sqlite_is_read_under_an_exclusive_lock_and_after_a_crash(with_database):
     app = await with_database(SQLITE)
     await sql(app, USERS)
-    with closing(sqlite3.connect(app.database.path, isolation_level=None)) as other:
+    with closing(sqlite3.connect(app.database.file, isolation_level=None)) as other:
         other.execute("begin exclusive")
         assert await app.database.query(CREDITS, {}) == 100
         async with app.database.hold_writes() as held:

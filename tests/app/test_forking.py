@@ -25,7 +25,7 @@ FILES = {"tell.py": TELL, "own.py": "runs, TEXT = 0, 'old'"}
 def forking_app(open_app):
     async def forking_app(files, **settings):
         app = await open_app(files=files, **settings)
-        app.may_fork = True
+        app.shell.may_fork = True
         return app
 
     return forking_app
@@ -47,7 +47,7 @@ async def test_a_repeated_command_is_forked_with_its_own_arguments_status_code_a
     assert second[:5] == (3, True, ["3", "a b"], 1, "old")
     assert third[0] in (-15, 143) and third[1:5] == (True, ["signal"], 1, "newer")
     assert second[5] != third[5]
-    app.may_fork = False
+    app.shell.may_fork = False
     assert (await tell(app, "0", command))[1] is False
 
 
@@ -85,6 +85,6 @@ async def test_a_kill_ends_a_forked_server_and_its_children_and_closing_ends_the
         await app.kill()
         assert forked == expected
         assert not any(psutil.pid_exists(int(pid)) for pid in pids)
-    [fork_server] = psutil.Process(app._keeper.pid).children(recursive=True)
+    [fork_server] = psutil.Process(app.sandbox.supervisor.pid).children(recursive=True)
     await app.close()
     assert not fork_server.is_running()

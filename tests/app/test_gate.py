@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from faultlab.app import Action, Moment
-from faultlab.app.shims.python.faultlab_shim.statements import classify, split
+from faultlab.app.processes.shims.python.faultlab_shim.statements import classify, split
 from tests.app import packages
 from tests.support.needs import need
 
@@ -57,7 +57,7 @@ async def create(app, *tables):
     if app.manifest.app.database == "postgres":
         await app.database._server.run_client("psql", "-c", script, app.database.name)
     else:
-        with closing(sqlite3.connect(app.database.path)) as connection:
+        with closing(sqlite3.connect(app.database.file)) as connection:
             connection.executescript(script)
 
 
@@ -230,7 +230,7 @@ async def test_requests_pass_a_held_sqlite3_write_only_while_its_own_request_wai
         return await (await session.get(app.values["app_url"] + path)).text()
 
     app.database.gate = gate
-    async with aiohttp.ClientSession(connector=app.connector()) as session:
+    async with aiohttp.ClientSession(connector=app.sandbox.connector()) as session:
         racing = []
         for _ in range(2):
             racing.append(asyncio.create_task(get("/once")))
@@ -312,7 +312,7 @@ async def test_both_shims_read_statements_alike(open_app):
     need("node")
     assert {sql: tuple(classify(sql)) for sql in STATEMENTS} == STATEMENTS
     app = await open_app()
-    module = Path(sys.modules["faultlab.app"].__file__).parent / "shims/node/statements.cjs"
+    module = Path(sys.modules["faultlab.app"].__file__).parent / "processes/shims/node/statements.cjs"
     script = f"JSON.stringify({json.dumps([*STATEMENTS])}.map(require({json.dumps(str(module))}).classify))"
     found = json.loads((await app.run("node -p {script}", {"script": script})).stdout)
     for node, (kind, name) in zip(found, STATEMENTS.values(), strict=True):

@@ -199,7 +199,7 @@ async def test_a_client_program_reaches_only_the_manifests_database(open_app, se
 
 async def test_the_kernel_stops_what_no_shim_sees(open_app, servers, tmp_path):
     app = await open_app(files={"client": CLIENT}, isolate=False)
-    if not app._is_restricted:
+    if not app.sandbox.is_restricted:
         pytest.skip("this kernel has no Landlock")
     write = f"{sys.executable} -I -c 'import sys; open(sys.argv[1], \"w\")' {tmp_path}/new"
     assert "PermissionError" in (await app.run(write)).stderr
@@ -242,16 +242,16 @@ async def test_with_no_namespace_an_app_that_no_shim_guards_is_refused_at_once(o
 
 def test_orphans_are_found_without_a_subreaper(tmp_path):
     need("setsid")
-    keeper = subprocess.Popen(["sleep", "99"])
+    supervisor = subprocess.Popen(["sleep", "99"])
     hide = "setsid env {} sh -c 'echo $$; exec sleep 99 >&-' &"
-    ways = [("-i", tmp_path), (f"-i FAULTLAB_KEEPER={tmp_path}", "/"), ("-i", "/")]
+    ways = [("-i", tmp_path), (f"-i FAULTLAB_SUPERVISOR={tmp_path}", "/"), ("-i", "/")]
     pids = [int(subprocess.check_output(hide.format(env), shell=True, cwd=cwd)) for env, cwd in ways]
     try:
-        assert set(descendants.family(keeper.pid, str(tmp_path))) == set(pids[:2])
+        assert set(descendants.family(supervisor.pid, str(tmp_path))) == set(pids[:2])
     finally:
-        for pid in (keeper.pid, *pids):
+        for pid in (supervisor.pid, *pids):
             psutil.Process(pid).kill()
-        keeper.wait()
+        supervisor.wait()
 
 
 @pytest.mark.parametrize(

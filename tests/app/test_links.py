@@ -9,9 +9,10 @@ import aiohttp
 import psycopg
 import pytest
 
+from faultlab import waits
 from faultlab.app import Toxic
-from faultlab.app.links import toxiproxy as toxiproxy_link
-from faultlab.app.network import dial_host, listen_on_host, port_of
+from faultlab.app.sandbox.links import toxiproxy as toxiproxy_link
+from faultlab.app.sandbox.network import dial_host, listen_on_host, port_of
 from faultlab.errors import UsageError
 from tests.app.toxiproxy_stand_in import stand_in
 from tests.support.needs import need
@@ -47,7 +48,7 @@ class Wire:
     """The `stripe` link, with a server that answers each line with REPLY, and a connection already open."""
 
     def __init__(self, app, cleanup):
-        self.app, self.cleanup, self.link, self.requests = app, cleanup, app.links["stripe"], []
+        self.app, self.cleanup, self.link, self.requests = app, cleanup, app.sandbox.links["stripe"], []
 
     async def serve(self, reader, writer):
         with suppress(ConnectionError):
@@ -71,7 +72,7 @@ class Wire:
 async def wire(proxy_url, open_app):
     async with AsyncExitStack() as cleanup:
         wire = Wire(await open_app(isolate=False, toxiproxy=proxy_url), cleanup)
-        cleanup.callback((await asyncio.start_server(wire.serve, sock=wire.app.stripe_socket.dup())).close)
+        cleanup.callback((await asyncio.start_server(wire.serve, sock=wire.app.sandbox.stripe_socket.dup())).close)
         await wire.connect()
         assert await wire.ask() == REPLY
         yield wire
@@ -184,10 +185,10 @@ async def test_down(wire):
 async def test_the_webhook_link_is_apart_from_the_customers_way_in(proxy_url, open_app):
     app = await open_app(toxiproxy=proxy_url)
     await app.start()
-    await app.links["webhook"].add(Toxic("reset"))
+    await app.sandbox.links["webhook"].add(Toxic("reset"))
     async with (
-        aiohttp.ClientSession(connector=app.connector()) as customer,
-        aiohttp.ClientSession(connector=app.webhook_connector()) as stripe,
+        aiohttp.ClientSession(connector=app.sandbox.connector()) as customer,
+        aiohttp.ClientSession(connector=app.sandbox.webhook_connector()) as stripe,
     ):
         assert (await customer.get(app.values["app_url"])).status == 200
         with pytest.raises(aiohttp.ClientConnectionError):
@@ -199,9 +200,9 @@ async def test_the_webhook_link_is_apart_from_the_customers_way_in(proxy_url, op
 async def test_the_database_link(open_app, sslmode):
     app = await open_app(database="postgres", isolate=False)
     async with await psycopg.AsyncConnection.connect(app.database.url, autocommit=True, sslmode=sslmode) as db:
-        await app.links["database"].add(Toxic("slice", 7))
+        await app.sandbox.links["database"].add(Toxic("slice", 7))
         await db.execute("create table t (n int)")
-        await app.links["database"].add(Toxic("cut", 8))
+        await app.sandbox.links["database"].add(Toxic("cut", 8))
         with pytest.raises(psycopg.OperationalError):
             await db.execute("insert into t values (7)")
     assert await app.database.query("select n from t", {}) == 7
@@ -213,7 +214,7 @@ async def test_the_database_link_carries_more_than_any_buffer_holds(open_app, to
     app, text = await open_app(database="postgres", isolate=False), "0123456789" * 1_000_000
     async with await psycopg.AsyncConnection.connect(app.database.url, autocommit=True) as db:
         if toxic:
-            await app.links["database"].add(toxic)
+            await app.sandbox.links["database"].add(toxic)
         rows = await (await db.execute("select %s::text from generate_series(1, 2)", [text])).fetchall()
     assert rows == [(text,), (text,)]
 
@@ -232,7 +233,7 @@ async def test_our_proxies_are_removed_and_errors_are_plain(open_app):
 
 
 async def test_a_toxiproxy_that_cannot_be_used(open_app, monkeypatch):
-    monkeypatch.setattr(toxiproxy_link, "API_SECONDS", 0.1)
+    monkeypatch.setattr(waits, "TOXIPROXY", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"127.0.0.1:{port_of(silent)}"
         with pytest.raises(UsageError, match="does not answer"):

@@ -8,7 +8,7 @@ from collections import defaultdict
 import pytest
 from aiohttp import web
 
-from faultlab.app import SDK_TIMEOUT
+from faultlab.waits import SDK_TIMEOUT
 from tests.app.packages import node_with_sdks, python_with_sdk
 from tests.support.needs import need
 
@@ -88,7 +88,7 @@ async def check_sdk(app, serve_stripe, command, shims):
     assert result["ids"] == {name: f"cus_{name}" for name in keys}
     assert all(attempts == attempts[:1] * 3 for attempts in keys.values())
     assert result["longest_wait"] <= 0.001
-    assert app.shims == shims
+    assert app.shell.shims == shims
     return len(keys)
 
 
@@ -126,19 +126,45 @@ async def test_a_bare_fetch_reaches_the_twin_and_timers_are_unchanged(open_app, 
     assert (await app.run("node call.js")).stdout == "/v1/account\n"
 
 
+# Each script first puts a stop underneath the guard, so no look-up or connection is made even if the guard fails.
+PAST_THE_GUARD = "the guard let it through"
+GUARDED_PYTHON = f"""
+import os, sys, urllib.request
+
+def stop(event, arguments):
+    if event.startswith(("socket.get", "socket.connect", "socket.send")):
+        os.write(2, b"{PAST_THE_GUARD}")
+        os._exit(9)
+
+# Audit hooks run in the order of their adding, and all before the call itself.
+sys.addaudithook(stop)
+urllib.request.build_opener(urllib.request.ProxyHandler({{}})).open("https://api.stripe.com/v1")
+"""
+# Loaded ahead of the shim, so this is the resolver that the guard wraps.
+NODE_RESOLVER = f"""
+require('dns').lookup = () => {{
+  require('fs').writeSync(2, '{PAST_THE_GUARD}');
+  process.exit(9);
+}};
+globalThis.resolverIsReplaced = true;
+"""
+GUARDED_NODE = """
+if (!globalThis.resolverIsReplaced) throw new Error('the real resolver is in place');
+require('net').connect(443, 'checkout.stripe.com');
+"""
+
+
 @pytest.mark.parametrize(
-    ("program", "script"),
-    [
-        (sys.executable, "import urllib.request; urllib.request.urlopen('https://api.stripe.com/v1')"),
-        ("node", "require('net').connect(443, 'checkout.stripe.com')"),
-    ],
-    ids=["python", "node"],
+    ("program", "script"), [(sys.executable, GUARDED_PYTHON), ("node", GUARDED_NODE)], ids=["python", "node"]
 )
 async def test_the_guard_refuses_stripes_hosts(open_app, program, script):
     need(program)
-    app = await open_app(files={"call": script})
-    output = await app.run(f"FAULTLAB_SHIM_GUARD=1 {program} call")
+    app = await open_app(files={"call": script, "resolver.cjs": NODE_RESOLVER})
+    output = await app.run(
+        f'NODE_OPTIONS="--require ./resolver.cjs $NODE_OPTIONS" FAULTLAB_SHIM_GUARD=1 {program} call'
+    )
     assert "faultlab does not let the app reach" in output.stderr
+    assert PAST_THE_GUARD not in output.stderr
 
 
 async def test_the_guard_is_on_wherever_there_is_no_namespace(open_app):
@@ -156,7 +182,7 @@ async def test_the_users_own_start_up_hooks_still_run(open_app):
     python = f"{sys.executable} -c 'import sitecustomize; print(sitecustomize.mine)'"
     output = await app.run(f"{python} && node -e 0")
     assert (output.stdout, output.stderr) == ("python hook\nnode hook\n", "")
-    assert app.shims == {"python", "node"}
+    assert app.shell.shims == {"python", "node"}
 
 
 async def test_the_python_shim_imports_nothing_at_start_up(open_app):

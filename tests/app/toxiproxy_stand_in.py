@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
-from faultlab.app.network import listen_on_host, port_of
+from faultlab.app.sandbox.network import listen_on_host, port_of
 
 ATTRIBUTES = {
     "latency": {"latency", "jitter"},

@@ -5,7 +5,7 @@ import socket
 import pytest
 from playwright.sync_api import Error, expect
 
-from faultlab.app.links.link import Toxic
+from faultlab.app.sandbox.links.link import Toxic
 
 DECLINED, CHALLENGED = "4000 0000 0000 0002", "4000002760003184"
 
@@ -31,7 +31,7 @@ def test_checkout_through_a_decline_a_code_and_a_challenge(site, page, checkout)
     session = new_session(site, allow_promotion_codes=True)
     coupon = site.stripe("POST", "/v1/coupons", {"percent_off": 25})
     site.stripe("POST", "/v1/promotion_codes", {"promotion": {"type": "coupon", "coupon": coupon["id"]}, "code": "TEA"})
-    link = site.copy.app.links["stripe"]
+    link = site.copy.app.sandbox.links["stripe"]
     site.background.run(link.add(Toxic("down")))
     page.goto(session["url"])
     checkout.cancel()

@@ -88,7 +88,10 @@ async def exchanges_in(work):
 
 def against_the_floor():
     async def measure():
-        async with built() as (opened, pool, copy), aiohttp.ClientSession(connector=copy.app.connector()) as session:
+        async with (
+            built() as (opened, pool, copy),
+            aiohttp.ClientSession(connector=copy.app.sandbox.connector()) as session,
+        ):
             plan = Plan(opened.selection.plain[0].steps, (Duplicate("pay", REPEATED, 1),))
             count = await exchanges_in(timed_trial(pool, plan))
             assert count == await exchanges_in(bare_replay(copy, session))
@@ -111,7 +114,7 @@ def against_restarting():
             warm = [await timed_trial(pool, plan) for plan in sample]
             cold = []
             for plan in sample:
-                began, copy.app.may_fork = time.perf_counter(), False
+                began, copy.app.shell.may_fork = time.perf_counter(), False
                 await copy.reset(pool.origin)
                 await timed_trial(pool, plan)
                 cold.append(time.perf_counter() - began)

@@ -38,9 +38,11 @@ async def seconds_a_call(command):
         Path(folder, "faultlab.toml").write_text(f"[app]\nstart = '{command} --port {{port}}'")
         app = await App.open(manifest.load(Path(folder)))
         try:
-            assert app.isolated, app.why_not_isolated
+            assert app.sandbox.isolated, app.sandbox.why_not_isolated
             await app.start()
-            async with aiohttp.ClientSession(app.values["app_url"], connector=app.connector(), headers=KEY) as session:
+            async with aiohttp.ClientSession(
+                app.values["app_url"], connector=app.sandbox.connector(), headers=KEY
+            ) as session:
 
                 async def call(method, path, body):
                     async with session.request(method, path, data=body, raise_for_status=True) as reply:

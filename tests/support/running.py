@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pytest
 
 from faultlab import manifest
-from faultlab.app.databases.postgres_server import find_programs
+from faultlab.app.services.postgres.server import find_programs
 from faultlab.engine import Session
 from faultlab.errors import UsageError
 from tests.support.apps import prepare_app

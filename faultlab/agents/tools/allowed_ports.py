@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from faultlab.app.network import LOOPBACK, dial_host
+from faultlab.app.sandbox.network import LOOPBACK, dial_host
 from faultlab.errors import UsageError
 
 HOSTS = (LOOPBACK, "localhost")

@@ -5,25 +5,34 @@ Only names, paths, hosts and ports are shown. A setting's value may hold a passw
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from faultlab.app.shims.python.faultlab_shim.programs import WAY_ON
-from faultlab.manifest import Manifest
+from faultlab.app.errors import AppError
+from faultlab.app.processes.shims.python.faultlab_shim.programs import WAY_ON
+from faultlab.app.sandbox.network import SERVERS
+from faultlab.app.sandbox.sandbox import Sandbox
 
-SERVERS = {5432: "PostgreSQL", 6543: "PostgreSQL", 54322: "PostgreSQL", 3306: "MySQL", 27017: "MongoDB", 6379: "Redis"}
-SERVERS |= {5672: "RabbitMQ", 9092: "Kafka", 11211: "Memcached", 1433: "SQL Server", 9200: "Elasticsearch"}
 _SIGNS = {"postgres|pgsql": "PostgreSQL", "mysql|mariadb": "MySQL", "mongo": "MongoDB", "redis|valkey": "Redis"}
 _SIGNS |= {"amqp": "RabbitMQ"}
 _ENV_FILES = (".env.local", ".env.development.local", ".env.development", ".env", ".flaskenv")
 
 
 class Attempts:
-    def __init__(self, manifest: Manifest, folder: Path, inherited: Mapping[str, str]) -> None:
-        self._manifest, self._folder, self._inherited = manifest, folder, inherited
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._manifest, self._folder, self._inherited = sandbox.manifest, sandbox.folder, sandbox.inherited
         self.own_ports: set[int] | None = None
+
+    def explain(self, error: AppError, own_file: Path | None) -> AppError:
+        """The error, with the database that is the likely cause, if there is one."""
+        if said := self.databases(own_file):
+            return AppError(f"{error.message.split(': it seems')[0].rstrip('.')}. {said[0]}", error.output)
+        # For an app that no shim watches.
+        if "need a server" in error.message and (likely := self._setting(rf"=({'|'.join(_SIGNS)})[\w+]*://")):
+            return AppError(f"{error.message} It may be this: {likely}.", error.output)
+        return error
 
     def databases(self, own_file: Path | None) -> list[str]:
         """A sentence or two for each."""
@@ -75,12 +84,9 @@ class Attempts:
             return None
         mend = "If the app needs one, have `start` run a server of its own, with its files in {data_dir}."
         if server == "PostgreSQL":
-            is_given = self._manifest.app.database == "postgres"
-            mend = (
-                "It ignored {database_url}: have it use that."
-                if is_given
-                else 'Set database = "postgres", and pass {database_url} on.'
-            )
+            mend = 'Set database = "postgres", and pass {database_url} on.'
+            if self._manifest.app.database == "postgres":
+                mend = "It ignored {database_url}: have it use that."
         setting = self._setting(sign) or "look for that address in the app's own settings"
         return (
             f"The app tried to reach {server} at {target}, which is not the manifest's, "
@@ -98,31 +104,15 @@ class Attempts:
         folder, env = self._manifest.folder, self._manifest.app.env
         yield from ((f"[app.env] sets {name}", f"{name}={value}") for name, value in env.items())
         for file in (parent / name for parent in (folder, *folder.parents) for name in _ENV_FILES):
-            lines = (
-                file.read_text(errors="replace").splitlines()
-                if os.path.isfile(file) and os.access(file, os.R_OK)
-                else []
-            )
-            for number, line in enumerate(lines, 1):
+            if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+                continue
+            for number, line in enumerate(file.read_text(errors="replace").splitlines(), 1):
                 if found := re.match(r"""\s*(?:export +)?(\w+)\s*=\s*["']?([^\s"']*)""", line):
-                    won = (
-                        ", and the app lets it override the manifest's"
-                        if found[1] in env
-                        else ", which [app.env] does not set"
+                    name, value = found.groups()
+                    how = (
+                        "and the app lets it override the manifest's" if name in env else "which [app.env] does not set"
                     )
-                    yield (
-                        f"`{os.path.relpath(file, folder)}` line {number} sets {found[1]}{won}",
-                        f"{found[1]}={found[2]}",
-                    )
-        inherited = {
-            name: value
-            for name, value in self._inherited.items()
-            if name not in env and re.search("(?i)url|uri|dsn|host|db|database", name)
-        }
-        yield from (
-            (f"your shell sets {name}, which [app.env] does not set", f"{name}={it}") for name, it in inherited.items()
-        )
-
-    def likely(self) -> str | None:
-        """For an app that no shim watches."""
-        return self._setting(rf"=({'|'.join(_SIGNS)})[\w+]*://")
+                    yield f"`{os.path.relpath(file, folder)}` line {number} sets {name}, {how}", f"{name}={value}"
+        for name, value in self._inherited.items():
+            if name not in env and re.search("(?i)url|uri|dsn|host|db|database", name):
+                yield f"your shell sets {name}, which [app.env] does not set", f"{name}={value}"

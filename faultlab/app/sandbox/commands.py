@@ -10,9 +10,9 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from faultlab.app.environment import SHIMS
 from faultlab.app.errors import AppError
-from faultlab.app.shims.python.faultlab_shim.programs import CLIENTS, RUNTIMES, WAY_ON, WRITERS
+from faultlab.app.processes.environment import SHIMS
+from faultlab.app.processes.shims.python.faultlab_shim.programs import CLIENTS, RUNTIMES, WAY_ON, WRITERS
 from faultlab.manifest import Manifest
 
 _BEFORE_A_PROGRAM = re.compile(

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from faultlab.app.keeper import Keeper
+from faultlab.app.processes.supervisor import Supervisor
 
 Tree = dict[str, Any]
 """The names in a folder that may have changed, each with a tree of its own."""
@@ -30,27 +30,18 @@ class Files:
     root: str
     """Where faultlab finds the app's `/`."""
 
-    def __init__(self, keeper: Keeper, app: Path, database: Path | None) -> None:
-        self._keeper = keeper
+    def __init__(self, supervisor: Supervisor, app: Path, database: Path | None) -> None:
+        self._supervisor = supervisor
         self._app = os.path.realpath(app)
         self._database = self._app
-        if database and not database.is_relative_to(keeper.folder):
+        if database and not database.is_relative_to(supervisor.folder):
             self._database = os.path.realpath(database)
-        usual = [
-            os.path.expanduser("~"),
-            tempfile.gettempdir(),
-            "/tmp",
-            "/var/tmp",
-            os.environ.get("XDG_RUNTIME_DIR", "/tmp"),
-        ]
-        self._written = [self._app, self._database, *map(os.path.realpath, usual)]
+        temporary = [tempfile.gettempdir(), "/tmp", "/var/tmp", os.environ.get("XDG_RUNTIME_DIR", "/tmp")]
+        self._written = [self._app, self._database, *map(os.path.realpath, [os.path.expanduser("~"), *temporary])]
 
     async def renew(self) -> None:
         """Start again from the real files."""
         raise NotImplementedError
-
-    def close(self) -> None:
-        return
 
     def place(self, path: Path) -> Path:
         """The name under which the app's commands find a real path."""
@@ -73,7 +64,7 @@ class Files:
         if _ALL in tree:
             names.update(_listed(self.root + path), _listed(path or "/"))
         for name in names:
-            if f"{path}/{name}" != str(self._keeper.folder):
+            if f"{path}/{name}" != str(self._supervisor.folder):
                 yield f"{path}/{name}", tree if _ALL in tree else tree.get(name, {})
 
     def save(self, snapshot: Path) -> None:
@@ -144,7 +135,7 @@ class Layer(Files):
         with open("/proc/net/unix", errors="surrogateescape") as table:
             sockets = [os.path.realpath(line[line.index(" /") + 1 : -1]) for line in table if " /" in line]
         seeds = [*self._written, *self._foreign()]
-        root, layers = await self._keeper.order("make_view", app=self._app, seeds=seeds, sockets=sockets)
+        root, layers = await self._supervisor.order("make_view", app=self._app, seeds=seeds, sockets=sockets)
         self.close()
         self._descriptors = (root, layers)
         self.root, self._layers = f"/proc/self/fd/{root}", Path(f"/proc/self/fd/{layers}")
@@ -192,9 +183,9 @@ class Copy(Files):
     The shims turn such a link into a copy before anything is written through it. See their `places`.
     """
 
-    def __init__(self, keeper: Keeper, app: Path, database: Path | None) -> None:
-        super().__init__(keeper, app, database)
-        self.root = f"{keeper.folder}/root"
+    def __init__(self, supervisor: Supervisor, app: Path, database: Path | None) -> None:
+        super().__init__(supervisor, app, database)
+        self.root = f"{supervisor.folder}/root"
         self._opened = {str(it) for path in map(Path, self._written[:3]) for it in (path, *path.parents)}
         self._opened |= {self._database + part for part in ("-wal", "-shm", "-journal")}
 

@@ -1,4 +1,4 @@
-"""Makes a mount namespace that shows the machine's files, and keeps every write in a layer. The keeper runs it.
+"""Makes a mount namespace that shows the machine's files, and keeps every write in a layer. The supervisor runs it.
 
 A socket seen through an overlay is another inode, so the user's Unix sockets refuse connections in there.
 """

@@ -1,6 +1,6 @@
-"""Has the kernel back the shims' guards up, where it can without privileges. The keeper runs it.
+"""Has the kernel back the shims' guards up, where it can without privileges. The supervisor runs it.
 
-Native code and shell commands can then write only in the keeper's folder, and reach none of the user's servers.
+Native code and shell commands can then write only in the supervisor's folder, and reach none of the user's servers.
 """
 
 import ctypes
@@ -24,7 +24,7 @@ _WRITE_FILE, _CONNECT = 2, 2
 
 def restricted_popen(folder: str, allowed: list[int], denied: list[int]) -> Callable[..., "subprocess.Popen[bytes]"]:
     """Raises OSError if the system has no such means, or they fail a test."""
-    # Landlock binds one thread and what it starts, so the keeper stays free to clean up.
+    # Landlock binds one thread and what it starts, so the supervisor stays free to clean up.
     thread = ThreadPoolExecutor(1)
     prefix: list[str] = []
     closed = {*denied, *_listening()} - {*allowed}

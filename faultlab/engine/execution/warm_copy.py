@@ -43,7 +43,7 @@ class WarmCopy:
         after_step: AfterStep | None = None,
     ) -> Trial:
         copy, alone = self.copy, not plan.flow.has_customers
-        copy.app.may_fork = not care.confirms
+        copy.app.shell.may_fork = not care.confirms
         events = len(copy.twin.events) - self._events_when_fresh
         worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL or events >= _EVENTS_BEFORE_RENEWAL
         fresh = self.spoiled or worn or (copy.used and (fresh or alone))

@@ -59,7 +59,7 @@ class AppCopy:
         self.server = Server(self._on_call, self._on_page)
         self.browser = Browser(app, self.timeout)
         self.webhook_session = aiohttp.ClientSession(
-            connector=app.webhook_connector(), cookie_jar=aiohttp.DummyCookieJar()
+            connector=app.sandbox.webhook_connector(), cookie_jar=aiohttp.DummyCookieJar()
         )
         self.reconciling = asyncio.Lock()
         self._starting = asyncio.Lock()
@@ -76,7 +76,7 @@ class AppCopy:
         app = await App.open(manifest, toxiproxy=toxiproxy, image=image)
         cleanup.push_async_callback(app.close)
         copy = cls(app)
-        await copy.server.open(app.stripe_socket)
+        await copy.server.open(app.sandbox.stripe_socket)
         for part in (copy.server, copy.browser, copy.webhook_session):
             cleanup.push_async_callback(part.close)
         return copy
@@ -120,7 +120,7 @@ class AppCopy:
     async def revive(self) -> None:
         """Start whatever is not running. Raises AppError."""
         async with self._starting:
-            if not self.running or self.app.exited:
+            if not self.running or self.app.processes.exited:
                 self.running = False
                 await self.app.start()
                 self.running = True

@@ -85,7 +85,7 @@ class Browser:
         self._app = app
         self._timeout = timeout
         self._session = aiohttp.ClientSession(
-            connector=app.connector(),
+            connector=app.sandbox.connector(),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=timeout),
         )
@@ -153,7 +153,7 @@ class Browser:
             return Page(None, f"no answer in {self._timeout:g} s")
         except (aiohttp.ClientError, OSError, ValueError) as error:
             # Or the customer's retries would all be spent before the app could be started again.
-            await self._app.await_exit()
+            await self._app.processes.await_exit()
             return Page(None, str(error) or type(error).__name__)
         return Page(None, f"more than {_MAX_REDIRECTS} redirects")
 

@@ -48,7 +48,7 @@ async def _read(state: TrialState, customer: Customer, name: str, fact: Fact, pa
         try:
             return await state.copy.app.database.query(fact.sql, values)
         except DatabaseError as error:
-            raise _Unreadable(error.message) from None
+            raise _Unreadable(str(error)) from None
     if fact.run is not None:
         output = await state.copy.app.run(fact.run, values)
         if output.status != 0:

@@ -103,7 +103,7 @@ class TrialState:
     async def revive(self) -> None:
         if self.stay_down or self.dead:
             return
-        if self.copy.running and (exited := self.copy.app.exited):
+        if self.copy.running and (exited := self.copy.app.processes.exited):
             self.record(Exited(exited))
         elif self.copy.running:
             return

@@ -205,7 +205,7 @@ class Trial:
         for lift in self._state.hooks.lift:
             await lift()
         self._state.hooks = Hooks()
-        for link in self._copy.app.links.values():
+        for link in self._copy.app.sandbox.links.values():
             await link.lift()
 
     async def _detach(self) -> None:

@@ -39,7 +39,7 @@ class RemoteTrials:
             self._slots = await self._cluster.slots()
         except (OSError, ClusterError) as error:
             return self._give_up(error)
-        shipment = Shipment(app.manifest, files, self._pool.profile, self._pool.canary, app.isolated)
+        shipment = Shipment(app.manifest, files, self._pool.profile, self._pool.canary, app.sandbox.isolated)
         self._shipment = self._cluster.share(shipment)
         cleanup.push_async_callback(self._cluster.on_each_worker, worker.close, shipment.id)
         cleanup.callback(lambda: [batch.cancel() for batch in self._batches])

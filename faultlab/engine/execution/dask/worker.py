@@ -41,8 +41,8 @@ class _WorkerCopy:
         )
         self.pool, copy = Pool(open_copy, shipment.profile, _new_log()), await open_copy()
         self.pool.canary = shipment.canary
-        if shipment.isolated and not copy.app.isolated:
-            raise AppError(f"a worker cannot confine the app to loopback: {copy.app.why_not_isolated}")
+        if shipment.isolated and not copy.app.sandbox.isolated:
+            raise AppError(f"a worker cannot confine the app to loopback: {copy.app.sandbox.why_not_isolated}")
         await self.pool.begin(copy)
         if not await self.pool.is_sound(self.pool.copies[0]):
             raise AppError("the plainest story fails on a worker", copy.app.log.tail())

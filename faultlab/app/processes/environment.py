@@ -1,0 +1,56 @@
+"""The variables that the app's commands get."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from faultlab import waits
+from faultlab.manifest import Manifest, fill
+
+SHIMS = Path(__file__).with_name("shims")
+_KEY_BODY = "faultlab" * 4
+_SECRET_NAME = re.compile(r"STRIPE.*(KEY|SECRET|TOKEN)|(KEY|SECRET|TOKEN).*STRIPE", re.IGNORECASE)
+_SECRET_VALUE = re.compile(r"(?<![A-Za-z0-9])([srp]k_(live|test)|whsec)_\w")
+# Stripe's hosts are listed so that a call to them meets the guard, and is not tunnelled past it.
+_NO_PROXY = "127.0.0.1,localhost,stripe.com,.stripe.com"
+
+
+def keys_for(manifest: Manifest) -> dict[str, str]:
+    own = manifest.app.env.get("STRIPE_WEBHOOK_SECRET", "")
+    secret = (manifest.webhook and manifest.webhook.secret) or ("" if "{" in own else own)
+    return {
+        "secret_key": f"sk_test_{_KEY_BODY}",
+        "publishable_key": f"pk_test_{_KEY_BODY}",
+        "webhook_secret": fill(secret, {}) or f"whsec_{_KEY_BODY}",
+    }
+
+
+def environment(
+    manifest: Manifest, values: Mapping[str, str], for_shims: Mapping[str, str], inherited: Mapping[str, str]
+) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in inherited.items()
+        if not (_SECRET_NAME.search(name) or _SECRET_VALUE.search(value) or name.startswith("FAULTLAB_SHIM_"))
+    }
+    env |= {
+        "PWD": str(manifest.folder),
+        "PORT": values["port"],
+        "STRIPE_SECRET_KEY": values["secret_key"],
+        "STRIPE_PUBLISHABLE_KEY": values["publishable_key"],
+        "STRIPE_WEBHOOK_SECRET": values["webhook_secret"],
+        "PYTHONUNBUFFERED": "1",
+    }
+    env |= {name: fill(template, values) for name, template in manifest.app.env.items()}
+    env |= {f"FAULTLAB_SHIM_{name}": value for name, value in for_shims.items()}
+    env |= {"FAULTLAB_SHIM_STRIPE_URL": values["stripe_url"], "FAULTLAB_SHIM_TIMEOUT": str(waits.SDK_TIMEOUT)}
+    env["NO_PROXY"] = env["no_proxy"] = _before(_NO_PROXY, ",", env.get("no_proxy") or env.get("NO_PROXY"))
+    env["PYTHONPATH"] = _before(str(SHIMS / "python"), os.pathsep, env.get("PYTHONPATH"))
+    script = re.sub(r'["\\]', r"\\\g<0>", str(SHIMS / "node" / "index.cjs"))
+    env["NODE_OPTIONS"] = _before(f'--require "{script}"', " ", env.get("NODE_OPTIONS"))
+    return env
+
+
+def _before(ours: str, separator: str, theirs: str | None) -> str:
+    return f"{ours}{separator}{theirs}" if theirs else ours

@@ -1,0 +1,1 @@
+"""Network faults on the real TCP connections between the app, Stripe and the database."""

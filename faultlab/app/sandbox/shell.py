@@ -1,0 +1,105 @@
+"""Turns a command of the manifest into a process in the sandbox, with its placeholders and variables."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import psutil
+
+from faultlab.app.processes.environment import environment
+from faultlab.app.processes.log import Log
+from faultlab.app.processes.process import Process
+from faultlab.app.processes.shims.python.faultlab_shim.places import locate
+from faultlab.app.processes.supervisor import Supervisor
+from faultlab.app.sandbox import commands, descendants
+from faultlab.app.sandbox.files import Copy, Layer
+from faultlab.app.sandbox.network import LOOPBACK, SERVERS
+from faultlab.app.sandbox.sandbox import Sandbox
+from faultlab.manifest import fill_command
+
+Logs = tuple[Sequence[Log], Sequence[Log]]
+"""For stdout and for stderr."""
+
+
+class GivesVariables(Protocol):
+    shim_settings: Mapping[str, str]
+
+    def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]: ...
+
+
+class Shell:
+    def __init__(self, sandbox: Sandbox, log: Log, services: Sequence[GivesVariables]) -> None:
+        self._sandbox, self._manifest, self._services = sandbox, sandbox.manifest, services
+        self._logs: Logs = ([log], [log])
+        self.may_fork = False
+        """Whether a Python command that has run before may start from a fork server."""
+
+    def spawn(self, template: str, values: Mapping[str, Any] | None = None, logs: Logs | None = None) -> Process:
+        sandbox = self._sandbox
+        folder = sandbox.container.image.folder if sandbox.container else self._manifest.folder
+        if isinstance(sandbox.files, Copy):
+            folder = sandbox.files.place(folder)
+            template = self._writing_to_the_copy(template, folder, sandbox.files.variables["HOME"])
+        command = fill_command(template, {**sandbox.values, **(values or {})})
+        return self._process(sandbox.supervisor, command, self.environment(), folder, logs or self._logs)
+
+    def spawn_build(self, template: str, outside: Supervisor) -> Process:
+        """With the host's network and files."""
+        values = self._sandbox.values | {"stripe_url": f"http://{LOOPBACK}:{self._sandbox.twin_port}"}
+        for_shims = self._for_shims() | {"GUARD": "1", "WATCH": "build", "COPY": "", "LAYER": ""}
+        env = environment(self._manifest, values, for_shims, self._sandbox.inherited)
+        return self._process(outside, fill_command(template, values), env, self._manifest.folder, self._logs)
+
+    def environment(self) -> dict[str, str]:
+        sandbox, inherited = self._sandbox, self._sandbox.inherited
+        for service in self._services:
+            inherited = service.variables(inherited)
+        env = environment(self._manifest, sandbox.values, self._for_shims(), inherited)
+        if isinstance(sandbox.files, Copy):
+            env |= {name: it for name, it in sandbox.files.variables.items() if name not in self._manifest.app.env}
+            env["PATH"] = f"{sandbox.folder}/bin:{env.get('PATH', os.defpath)}"
+        return env
+
+    @property
+    def shims(self) -> set[str]:
+        """Those that have been loaded."""
+        return {it.name for it in self._sandbox.folder.glob("shims/*")} - {".attempts"}
+
+    def _process(self, supervisor: Supervisor, command: str, env: dict[str, str], folder: Path, logs: Logs) -> Process:
+        sandbox, confined = self._sandbox, self._sandbox.confinement
+        prefix = (
+            confined.prefix(folder, sandbox.own_folders, loopback=supervisor is sandbox.supervisor) if confined else []
+        )
+        return Process(supervisor, [*prefix, "/bin/sh", "-c", command], env, folder, stdout=logs[0], stderr=logs[1])
+
+    def _writing_to_the_copy(self, template: str, folder: Path, home: str) -> str:
+        """With no layer, what the shell itself writes must be led to the copy too."""
+        for target in commands.redirections(template):
+            path = os.path.join(folder, re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: home, target))
+            place = locate(path, str(self._sandbox.folder), writes=True)
+            if os.path.isabs(target):
+                template = re.sub(rf"""(>\s*["']?){re.escape(target)}""", lambda it: it[1] + place, template)  # noqa: B023
+        return template
+
+    def _for_shims(self) -> dict[str, str]:
+        sandbox, pid, is_copy = self._sandbox, self._sandbox.supervisor.pid, isinstance(self._sandbox.files, Copy)
+        ask = "import runpy, sys; sys.path += sys.argv[1:2]; find = runpy.run_path(sys.argv[2])['listening']; "
+        ask += f"print(*find({pid}, sys.argv[3]), sep=chr(10))"
+        libraries = str(Path(psutil.__file__).parents[1])
+        return {
+            "FOLDER": str(sandbox.folder),
+            "GUARD": "" if sandbox.isolated else "1",
+            "WATCH": "refuse" if is_copy or not sandbox.isolated else "note",
+            "COPY": "1" if is_copy else "",
+            "LAYER": "1" if isinstance(sandbox.files, Layer) else "",
+            "PORTS": " ".join(map(str, sorted({*sandbox.network.ports, *self._manifest.app.host_ports}))),
+            "DATABASE_PORTS": " ".join(map(str, SERVERS)),
+            "LISTENING": "\n".join(
+                [sys.executable, "-ISBc", ask, libraries, descendants.__file__, str(sandbox.folder)]
+            ),
+            "FORK": str(pid) if self.may_fork and sys.platform == "linux" and not sandbox.container else "",
+            **{name: value for it in self._services for name, value in it.shim_settings.items()},
+        }

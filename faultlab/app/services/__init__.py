@@ -1,0 +1,9 @@
+"""What runs beside the app and holds its state. A new service is one folder here, and one entry in SERVICES."""
+
+from faultlab.app.services.mail import Mail
+from faultlab.app.services.postgres.service import Postgres
+from faultlab.app.services.service import Service
+from faultlab.app.services.sqlite.service import Sqlite
+
+SERVICES: tuple[type[Service], ...] = (Mail, Postgres, Sqlite)
+"""They start in this order."""

@@ -1,0 +1,1 @@
+"""`database = "postgres"`: a throw-away server, faulted through a proxy of its wire protocol."""

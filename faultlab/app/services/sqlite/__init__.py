@@ -1,0 +1,1 @@
+"""`database = "sqlite:///..."`: a file, faulted through hooks in the shims."""
