@@ -2,10 +2,12 @@
 
 import errno
 from contextlib import nullcontext
+from functools import lru_cache
 from typing import Any
 
 import aiohttp
 from aiohttp.connector import Connection
+from yarl import URL
 
 from faultlab import waits
 from faultlab.app.sandbox.network import LOOPBACK, Network
@@ -22,7 +24,14 @@ class Connector(aiohttp.TCPConnector):
         if req.url.host not in (LOOPBACK, "localhost"):
             refusal = OSError(errno.ENETUNREACH, "only the app's own loopback can be reached")
             raise aiohttp.ClientConnectorError(req.connection_key, refusal)
-        # Only where to connect, with no look-up and no TLS. The Host header and the reply's URL stay as asked.
-        req.url = req.url.with_scheme("http").with_host(LOOPBACK).with_port(self._only_port or req.url.port)
+        req.url = _on_loopback(req.url, self._only_port)
         async with self._reserve():
             return await super().connect(req, *arguments, **options)
+
+
+@lru_cache(maxsize=256)
+def _on_loopback(url: URL, port: int | None) -> URL:
+    """Only where to connect, with no look-up and no TLS. The Host header and the reply's URL stay as asked."""
+    if (url.scheme, url.host, port) == ("http", LOOPBACK, None):
+        return url
+    return url.with_scheme("http").with_host(LOOPBACK).with_port(port or url.port)

@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol, get_args
+from typing import Literal, Protocol
 
 Dial = Callable[[], Awaitable[socket.socket | asyncio.Protocol]]
 """Reaches a link's server: over a socket, or directly if it is in this process."""
@@ -19,12 +19,6 @@ class Toxic:
     kind: Kind
     amount: int = 0
     """Milliseconds of latency, KB/s of bandwidth, bytes let through before a cut, or a slice's size."""
-
-    def __post_init__(self) -> None:
-        if self.kind not in get_args(Kind):
-            raise ValueError(f"unknown toxic {self.kind!r}")
-        if self.amount < (1 if self.kind in ("bandwidth", "slice") else 0):
-            raise ValueError(f"{self.kind} cannot have an amount of {self.amount}")
 
 
 class Link(Protocol):
