@@ -56,7 +56,7 @@ async def test_another_copy_that_borrows_the_imports_forks_at_once(forking_app):
     assert (await tell(first, "0"))[1] is False
     second = await App.open(first.manifest)
     try:
-        second.may_fork = True
+        second.shell.may_fork = True
         second.borrow_imports(first)
         assert (await tell(second, "0"))[:4] == (0, True, ["0"], 1)
     finally:

@@ -225,7 +225,7 @@ async def test_our_proxies_are_removed_and_errors_are_plain(open_app):
         assert len(api.proxies) == 4
         api.broken = True
         with pytest.raises(UsageError, match=r"refused POST .*internal error"):
-            await apps[0].links["stripe"].add(Toxic("hang"))
+            await apps[0].sandbox.links["stripe"].add(Toxic("hang"))
         api.broken = False
         for app in apps:
             await app.close()

@@ -132,7 +132,7 @@ GUARDED_PYTHON = f"""
 import os, sys, urllib.request
 
 def stop(event, arguments):
-    if event.startswith(("socket.get", "socket.connect", "socket.send")):
+    if event.startswith(("socket.getaddrinfo", "socket.gethostby", "socket.connect", "socket.send")):
         os.write(2, b"{PAST_THE_GUARD}")
         os._exit(9)
 
