@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox.app_port import AppPort
 from faultlab.app.sandbox.attempts import Attempts
 from faultlab.app.sandbox.containers.image import Image
+from faultlab.app.sandbox.network import SERVERS
 from faultlab.app.sandbox.sandbox import Sandbox
 from faultlab.app.sandbox.shell import Shell
 from faultlab.app.services import SERVICES
@@ -69,6 +71,11 @@ class App:
         # A supervisor of its own, outside the namespace, which also ends whatever the build leaves running.
         outside = await Supervisor.open(isolate=False)
         try:
+            with suppress(OSError):
+                # The shims do not see a migration that native code runs.
+                ports = {"allowed": self.manifest.app.host_ports, "denied": [*SERVERS]}
+                if not self.sandbox.confinement:
+                    await outside.order("restrict", **ports, only_denied=True)
             await self._prepare("build", self.shell.spawn_build(self.manifest.app.build, outside))
         finally:
             await outside.close()

@@ -1,12 +1,15 @@
 """A hash of everything that may change what `setup` leaves behind, as far as is cheap to know."""
 
 import hashlib
+import json
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from faultlab.manifest import Manifest
 
@@ -71,6 +74,11 @@ def _installed(folder: Path, path_variable: str, named: list[Path]) -> Iterator[
     prefixes |= {marker.parent for marker in folder.glob("*/pyvenv.cfg")}
     for prefix in sorted(prefixes):
         yield sorted(map(str, prefix.glob("lib/python*/site-packages/*.*-info")))
+        for record in sorted(prefix.glob("lib/python*/site-packages/*.dist-info/direct_url.json")):
+            source = json.loads(record.read_bytes())
+            # An editable package changes with no new version. faultlab's own source is in the hash already.
+            if source.get("dir_info", {}).get("editable") and not record.parent.name.startswith("faultlab-"):
+                yield digest(Path(url2pathname(urlsplit(source["url"]).path)), skip=_NOT_THE_APP)
     for parent in (folder, *folder.parents):
         records = ("", ".package-lock.json", ".modules.yaml", ".yarn-integrity")
         yield [_version(parent / "node_modules" / record) for record in records]

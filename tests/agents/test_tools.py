@@ -113,7 +113,7 @@ async def test_a_sandbox_that_does_not_start_is_explained(tmp_path):
         assert "no-such-sandbox is not on PATH" in await tools.refusal("terminal", command="true")
     with pytest.raises(UsageError, match="no such folder"):
         build_server(tmp_path / "missing", NO_TWIN)
-    with pytest.raises(UsageError, match=r"`agents` extra.*\.\[agents\]"):
+    with pytest.raises(UsageError, match=r"agents extra.*faultlab\[agents\]"):
         extra.require("no_such_package")
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -71,6 +72,18 @@ async def test_a_change_is_a_miss_until_saved_again(open_app, change):
     CHANGES[change](open_app.folder)
     await set_up_and_save(await open_app(**SETTINGS))
     assert await load_snapshot(await open_app(**SETTINGS)) is not None
+
+
+async def test_a_change_to_an_editable_package_is_a_miss(open_app, tmp_path):
+    (tmp_path / "library").mkdir()
+    record = open_app.folder / ".venv/lib/python3.11/site-packages/library-1.dist-info/direct_url.json"
+    record.parent.mkdir(parents=True)
+    (open_app.folder / ".venv/pyvenv.cfg").touch()
+    record.write_text(json.dumps({"url": (tmp_path / "library").as_uri(), "dir_info": {"editable": True}}))
+    await set_up_and_save(await open_app(**SETTINGS))
+    assert await load_snapshot(await open_app(**SETTINGS)) is not None
+    (tmp_path / "library/migration.py").touch()
+    assert await load_snapshot(await open_app(**SETTINGS)) is None
 
 
 async def test_other_settings_are_a_miss_and_the_entries_are_bounded(open_app, monkeypatch):

@@ -151,7 +151,7 @@ def test_each_obstacle_is_named_with_its_mend(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
     refused(folder, "No Docker engine answers .* set DOCKER_HOST")
     monkeypatch.setitem(sys.modules, "docker", None)
-    refused(folder, "--docker needs the `docker` extra")
+    refused(folder, "--docker needs faultlab's docker extra")
 
 
 def test_a_dockerfile_that_needs_buildkit_gets_it(engine, tmp_path, monkeypatch):

@@ -166,6 +166,18 @@ async def test_only_the_setting_that_names_a_server_is_blamed(open_app, attempt,
     assert re.search(said, remarks) and "hunter2" not in remarks
 
 
+async def test_native_code_in_build_is_kept_from_database_ports_and_from_nothing_else(open_app, monkeypatch):
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 7):
+        pytest.skip("needs Landlock's rules for ports")
+    with socket.create_server(("127.0.0.1", 0)) as database, socket.create_server(("127.0.0.1", 0)) as registry:
+        ports = [it.getsockname()[1] for it in (database, registry)]
+        monkeypatch.setattr("faultlab.app.app.SERVERS", {ports[0]: "PostgreSQL"})
+        tries = (f"bash -c ': </dev/tcp/127.0.0.1/{it}' 2>/dev/null && echo reached || echo refused" for it in ports)
+        app = await open_app(build="; ".join([*tries, "mkdir a b; touch a/x; ln a/x b/x"]))
+        await app.build()
+    assert app.log.since(0).split() == ["refused", "reached"] and (open_app.folder / "b/x").exists()
+
+
 async def test_build_may_not_reach_the_users_postgres_either(open_app, servers):
     script = f"import psycopg; psycopg.connect(host='127.0.0.1', port={servers.port})"
     app = await open_app(files={"migrate.py": script}, build=f"{sys.executable} migrate.py")

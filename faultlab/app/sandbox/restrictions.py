@@ -22,35 +22,46 @@ _RIGHTS = {1: 0x1FF2, 2: 1 << 13, 3: 1 << 14, 9: 1 << 16}
 _WRITE_FILE, _CONNECT = 2, 2
 
 
-def restricted_popen(folder: str, allowed: list[int], denied: list[int]) -> Callable[..., "subprocess.Popen[bytes]"]:
-    """Raises OSError if the system has no such means, or they fail a test."""
+def restricted_popen(
+    folder: str, allowed: list[int], denied: list[int], only_denied: bool = False
+) -> Callable[..., "subprocess.Popen[bytes]"]:
+    """With `only_denied`, all else stays open. Raises OSError if the system has no such means, or they fail a test."""
     # Landlock binds one thread and what it starts, so the supervisor stays free to clean up.
     thread = ThreadPoolExecutor(1)
     prefix: list[str] = []
-    closed = {*denied, *_listening()} - {*allowed}
+    closed = {*denied, *([] if only_denied else _listening())} - {*allowed}
     if sys.platform == "linux":
-        thread.submit(_landlock, folder, {*range(1024, 65536), *allowed} - closed).result()
+        ports = {*range(1 if only_denied else 1024, 65536), *allowed} - closed
+        thread.submit(_landlock, None if only_denied else folder, ports).result()
     else:
-        prefix = ["/usr/bin/sandbox-exec", "-p", profile(folder, closed)]
+        prefix = ["/usr/bin/sandbox-exec", "-p", profile(None if only_denied else folder, closed)]
 
     def popen(argv: list[str], **options: Any) -> "subprocess.Popen[Any]":
         return thread.submit(lambda: subprocess.Popen([*prefix, *argv], **options)).result()
 
     with tempfile.NamedTemporaryFile() as outside:
         script = 'echo > /dev/null && echo > "$0/probe" && ! (echo > "$1")'
-        if popen(["/bin/sh", "-c", script, folder, outside.name], stderr=subprocess.DEVNULL).wait() != 0:
+        if (
+            popen(
+                ["/bin/sh", "-c", "true" if only_denied else script, folder, outside.name], stderr=subprocess.DEVNULL
+            ).wait()
+            != 0
+        ):
             raise OSError(0, "the restrictions failed their test")
     return popen
 
 
-def profile(folder: str, closed: set[int]) -> str:
+def profile(folder: str | None, closed: set[int]) -> str:
     """For macOS. The last rule that matches wins."""
+    refusals = "".join(f'(deny network-outbound (remote ip "*:{port}"))' for port in sorted(closed))
+    if folder is None:
+        return f"(version 1)(allow default){refusals}"
     own = f"(subpath {json.dumps(folder, ensure_ascii=False)})"
     return (
         f'(version 1)(allow default)(deny file-write*)(allow file-write* {own} (subpath "/dev"))'
         f'(deny network-outbound)(allow network-outbound (remote ip "localhost:*") (remote unix-socket {own}))'
         '(allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))'
-    ) + "".join(f'(deny network-outbound (remote ip "*:{port}"))' for port in sorted(closed))
+    ) + refusals
 
 
 def _listening() -> set[int]:
@@ -64,7 +75,7 @@ def _listening() -> set[int]:
     return ports
 
 
-def _landlock(folder: str, ports: set[int]) -> None:
+def _landlock(folder: str | None, ports: set[int]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
 
     def call(*arguments: int | bytes | None) -> int:
@@ -75,10 +86,10 @@ def _landlock(folder: str, ports: set[int]) -> None:
     # Under its first version no file can move to another folder.
     if (version := call(_CREATE, None, 0, 1)) < 2:
         raise OSError(0, "Landlock is too old")
-    rights = sum(bits for since, bits in _RIGHTS.items() if version >= since)
-    rules = call(_CREATE, struct.pack("3Q", rights, _CONNECT * (version >= 4), version >= 6), 24, 0)
+    rights = sum(bits for since, bits in _RIGHTS.items() if version >= since and folder)
+    rules = call(_CREATE, struct.pack("3Q", rights, _CONNECT * (version >= 4), version >= 6 and bool(folder)), 24, 0)
     # Semaphores are files in /dev/shm.
-    for path, granted in {folder: rights, "/dev": _WRITE_FILE, "/dev/shm": rights & 0xFFFF}.items():
+    for path, granted in {folder: rights, "/dev": _WRITE_FILE, "/dev/shm": rights & 0xFFFF}.items() if folder else ():
         with suppress(FileNotFoundError):
             descriptor = os.open(path, os.O_PATH)
             call(_ADD_RULE, rules, 1, struct.pack("=Qi", granted, descriptor), 0)

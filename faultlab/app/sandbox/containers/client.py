@@ -16,7 +16,7 @@ def connected(flag: str, timeout: int = waits.IMAGE_BUILD) -> Iterator[Any]:
         import docker
         from docker.errors import DockerException
     except ImportError:
-        raise UsageError(f'{flag} needs the `docker` extra. In the clone: pip install ".[docker]"') from None
+        raise UsageError(f"{flag} needs faultlab's docker extra: install faultlab[docker].") from None
     try:
         api = docker.from_env(timeout=timeout).api
     except DockerException as error:
