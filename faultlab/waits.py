@@ -27,6 +27,8 @@ DEADLINE_IN_LAGS = 2.5
 """The deadline is at least this many times the app's lag, since a crash may make it wait out its lag twice."""
 QUIET_IN_LAGS = 1.5
 """Right facts must stay right for this many times the lag, as work may be on its way."""
+LEAST_QUIET = 0.02
+"""Added to that, since a lag of a few milliseconds is measured only roughly."""
 QUIET_WITH_NO_EVENT = 0.5
 """At most, after a step that brought no event. Little can be queued then."""
 LONG_QUIET = 1.0
@@ -35,6 +37,8 @@ FIRST_QUIET = {"build": (0.05, 1.5), "story": (0.02, 0.2)}
 """How long each step is watched while the lag is learned: when all facts have `expect`, and when one has none."""
 POLL = (0.004, 0.1)
 """The first and the longest pause between readings of the facts."""
+FIRST_RETRY = 0.01
+"""Stripe's pauses between retries double from this."""
 RETRY_SHARE = 1 / 6
 """The longest pause between Stripe's retries, as a share of the deadline. The app's leases run on its own clock."""
 CHARGE_GRACE = 0.3
@@ -43,6 +47,7 @@ EARLY_RECONCILE = 0.3
 """Before `reconcile` is run for an app that is known to need it."""
 BEFORE_STANDING_ASIDE = 0.1
 """Before a trial with wrong facts leaves its copy to others, and waits for its deadline apart."""
+LINGER_POLL = 0.5
 LINGER_IN_DEADLINES = 2
 """How long a confirmation watches a failure, in case the app only backs off. With a queue it is BUILD_PATIENCE."""
 
@@ -58,6 +63,8 @@ ANSWER_HOLD = 0.2
 """A thread that starts its work just before the answer is sent may overtake it by this much, on a busy machine."""
 LASTING_FAULT = 0.5
 """An app's own retry loop must get through in the end, or nothing could be asked of it."""
+HUNG_LINK = SDK_TIMEOUT + 0.1
+"""Long enough for the SDK to give up on one attempt."""
 BAD_LINK = 0.3
 """How long a network fault lasts, unless the SDK must time out."""
 
@@ -126,5 +133,9 @@ SLOW_SETUP = 5
 """A quicker `setup` is not worth the risk of a stale snapshot, and is not cached."""
 SCHEDULER = 10
 WITHOUT_WORKERS = 30
+CLUSTER_POLL = 0.5
+"""Between looks at whether the scheduler still has a worker."""
+BATCHING = 0.01
+"""Trials that are asked for within this go to the workers together."""
 IDLE_WORKER = 120
 """After which a Dask worker closes its copy, since a run that was killed cannot say that it has ended."""

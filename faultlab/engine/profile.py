@@ -96,7 +96,7 @@ class AppProfile:
     @property
     def quiet(self) -> float:
         """How long work in the background may stay unseen."""
-        return min(self.settle, waits.QUIET_IN_LAGS * self.lag + 0.02) if self.lag else 0.0
+        return min(self.settle, waits.QUIET_IN_LAGS * self.lag + waits.LEAST_QUIET) if self.lag else 0.0
 
     @property
     def long_quiet(self) -> float:
@@ -105,7 +105,7 @@ class AppProfile:
     @property
     def hold(self) -> float:
         """Long enough for nine requests in ten to get as far as their first write or call."""
-        usual = sorted(self.durations)[len(self.durations) * 9 // 10] if self.durations else 0.05
+        usual = sorted(self.durations)[len(self.durations) * 9 // 10] if self.durations else waits.HOLD[0]
         return min(waits.HOLD[1], waits.HOLD[0] + 2 * usual)
 
     @property

@@ -61,7 +61,7 @@ class OnLink(Fault):
             reply = await proceed()
             if (call.step, call.route, call.nth) == point:
                 await spoil()
-                trial.soon(waits.SDK_TIMEOUT + 0.1 if self.toxic.kind == "hang" else waits.BAD_LINK, link.lift)
+                trial.soon(waits.HUNG_LINK if self.toxic.kind == "hang" else waits.BAD_LINK, link.lift)
             return reply
 
         async def at_write(wrote: Wrote) -> Action:

@@ -156,7 +156,7 @@ class Deliveries:
                 self._refused.remove(refusal)
             else:
                 refusal.attempts += 1
-                pause = min(0.01 * 2**refusal.attempts, self._state.profile.settle * waits.RETRY_SHARE)
+                pause = min(waits.FIRST_RETRY * 2**refusal.attempts, self._state.profile.settle * waits.RETRY_SHARE)
                 refusal.due = time.monotonic() + pause
 
     @property

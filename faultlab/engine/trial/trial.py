@@ -235,7 +235,7 @@ class Trial:
         longest = waits.BUILD_PATIENCE * profile.settle_seconds if queued else 0
         until = time.monotonic() + max(waits.LINGER_IN_DEADLINES * profile.settle, longest)
         while time.monotonic() < until and self.outcome.failed:
-            await asyncio.sleep(profile.settle_seconds / 3)
+            await asyncio.sleep(waits.LINGER_POLL)
             await self.read_again()
 
     @property

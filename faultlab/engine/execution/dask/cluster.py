@@ -30,7 +30,7 @@ class Cluster:
             while not (count := sum((await self._client.nthreads()).values())):
                 if time.monotonic() > deadline:
                     raise ClusterError(f"it has had no worker for {waits.WITHOUT_WORKERS} s")
-                await asyncio.sleep(0.2)
+                await asyncio.sleep(waits.CLUSTER_POLL)
         except (OSError, AttributeError, RuntimeError) as error:
             raise ClusterError("the connection to it was lost") from error
         return int(count)
@@ -45,7 +45,7 @@ class Cluster:
         future = self._client.submit(function, *arguments, pure=False)
         result = asyncio.ensure_future(future)
         try:
-            while not (await asyncio.wait([result], timeout=2))[0]:
+            while not (await asyncio.wait([result], timeout=waits.CLUSTER_POLL))[0]:
                 await self.slots()
             if result.cancelled():
                 raise ClusterError("it cancelled the work")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
+from faultlab import waits
 from faultlab.engine.execution.dask import worker
 from faultlab.engine.execution.dask.cluster import Cluster, ClusterError
 from faultlab.engine.execution.dask.shipment import Shipment, pack
@@ -54,7 +55,7 @@ class RemoteTrials:
         loop = asyncio.get_running_loop()
         order: _Order = (plan, loop.create_future())
         if not self._waiting:
-            loop.call_later(0.01, self._dispatch)
+            loop.call_later(waits.BATCHING, self._dispatch)
         self._waiting.append(order)
         if (outcome := await order[1]) is None:
             return await self._pool.run(plan, role=role)
