@@ -1,5 +1,6 @@
 """Whole runs of the command: no secret leaks, no file of the user's is replaced, and no result is lost."""
 
+import gzip
 import json
 import os
 import pty
@@ -105,7 +106,10 @@ def leaks(text):
 def test_no_secret_is_stored_or_printed_and_the_finding_still_replays(monkeypatch):
     done = faultlab(*RUN, *FORMS, "--out", "out")
     assert done.returncode == 1, done.stdout + done.stderr
-    stored = {file.name: file.read_text() for file in [*Path().glob("r.*"), *Path("out").rglob("*.*")]}
+    files = [*Path().glob("r.*"), *Path("out").rglob("*.*")]
+    stored = {
+        it.name: gzip.decompress(it.read_bytes()).decode() if it.suffix == ".gz" else it.read_text() for it in files
+    }
     assert leaks(done.stdout + done.stderr + "".join(stored.values())) == []
     for name in ("r.json", "r.xml", "r.html", "twin.json"):
         assert "[masked:MY_KEY]" in stored[name] and "production" in stored[name]

@@ -70,7 +70,7 @@ class Finding(BaseModel):
     also: list[str] = []
     """Other faults and stories that fail for what seems to be the same cause."""
     like: str = ""
-    """The id of an earlier finding that seems to have the same cause, at another step or point."""
+    """The id of an earlier finding that seems to have the same cause, at another step or under another fault."""
     history: list[Entry] = []
     log: str = ""
 

@@ -108,7 +108,7 @@ def read_stored(file: Path, validate: Callable[[object], T], what: str, *, newes
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UsageError(
             f"{file} is not UTF-8 text (line {line}). If it was saved in another encoding, such as Windows-1252, "
-            f"save it as UTF-8. It should be {what}."
+            f"save it as UTF-8. If not, it is not {what}."
         ) from None
     except (ValueError, RecursionError):
         raise UsageError(f"{file} is not {what}.") from None

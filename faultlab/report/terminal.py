@@ -113,7 +113,7 @@ def show(out: Console, report: Report, folder: Path | None = None) -> None:
         if not finding.like:
             show_finding(out, finding)
             alike = [f"{it.id}: {it.title}" for it in report.findings if it.like == finding.id and not it.accepted]
-            _list(out, "  Probably the same cause, at other steps or points", alike)
+            _list(out, "  Probably the same cause, at other steps or under other faults", alike)
     _list(out, "Accepted", [f"{it.id}: {it.title}. Reason: {it.accepted}" for it in words.accepted(report)])
     _list(out, "Unknown", [f"{item.what}: {item.why}" for item in report.unknown], "yellow")
     extra = len(report.warnings) - _MOST_WARNINGS

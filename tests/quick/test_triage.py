@@ -92,3 +92,17 @@ async def test_a_story_that_an_accepted_finding_fails_is_named_as_untested():
     [finding] = (await judged(FakeApp(bug), plan("full_refund"))).findings
     report = await judged(FakeApp(bug, [finding.id]), plan("full_refund"))
     assert report.verdict == "pass" and report.notes[0].endswith("fails by itself: full_refund.")
+
+
+async def test_a_failure_keeps_its_own_id_beside_a_plainer_one_that_it_does_not_shrink_to():
+    def bug(plan, step):
+        lost_for_good = any(it.kind == "lost_reply" and it.lasting for it in plan.faults)
+        return step.do == "buy" and (lost_for_good or has(plan, "error_after", "buy"))
+
+    lost, error = (
+        plan("pay", fault("lost_reply", "buy", CREATE, lasting=True)),
+        plan("pay", fault("error_after", "buy", CREATE)),
+    )
+    [alone] = (await judged(FakeApp(bug), error)).findings
+    first, second = (await judged(FakeApp(bug), lost, error)).findings
+    assert (second.id, second.like) == (alone.id, first.id)

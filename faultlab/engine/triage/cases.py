@@ -17,7 +17,8 @@ from faultlab.engine.triage.findings import title
 from faultlab.engine.triage.ids import failing_action, finding_id
 from faultlab.engine.triage.shrink import shrink
 from faultlab.faults import FAULTS
-from faultlab.faults.points import Abilities
+from faultlab.faults.fault import Fault
+from faultlab.faults.points import Abilities, StoryPoints
 from graders.cases import doubt
 from graders.history import Delivered, entries
 from graders.run_record import Case
@@ -80,11 +81,21 @@ class Triage:
             smallest = self._log[case.smallest]
             if smallest.verdict.harms != outcome.verdict.harms or failing_action(smallest) not in taken:
                 continue
-            for fault in reversed(plan.causes) if len(smallest.plan.causes) == 1 else ():
-                if smallest.plan.signature(smallest.plan.causes[0]) in lineage(fault, outcome, self._can):
+            known = [it for it in (smallest.plan, *(self._log[it].plan for it in case.members)) if len(it.causes) == 1]
+            for fault in reversed(plan.causes):
+                if any(self._includes(outcome, fault, it) for it in known):
                     self._file(outcome, id, innocent=fault != plan.faults[0])
                     return True
         return False
+
+    def _includes(self, outcome: Outcome, fault: Fault, known: Plan) -> bool:
+        """Whether shrinking would come to that plan's fault. A looser test would make ids depend on `--only`."""
+        plan, cause = outcome.plan, known.causes[0]
+        if not set(known.faults) - {cause} <= set(plan.faults):
+            return False
+        plainer = fault.simpler(StoryPoints(plan.steps, outcome.history, self._can))
+        same = (it for it in (fault, *plainer) if plan.signature(it) == known.signature(cause))
+        return any(it is fault or replace(it, step=cause.step) == cause for it in same)
 
     async def _shrink(self, outcome: Outcome) -> Outcome:
         care = CONFIRM if outcome.late else QUICK
@@ -165,7 +176,13 @@ def seems_like(one: Outcome, other: Outcome) -> bool:
     """Whether two shrunk failures look like one cause that shows at two steps or points."""
     first, second = one.verdict.breaches[0], other.verdict.breaches[0]
     points = [[it.plan.signature(fault)[:2] for fault in it.plan.causes] for it in (one, other)]
-    if first.harm != second.harm or [kind for kind, _ in points[0]] != [kind for kind, _ in points[1]]:
+    if first.harm != second.harm:
+        return False
+    if len(points[0]) == len(points[1]) == 1 and points[0][0] in {
+        it[:2] for it in lineage(other.plan.causes[0], other, Abilities())
+    }:
+        return True
+    if [kind for kind, _ in points[0]] != [kind for kind, _ in points[1]]:
         return False
     if not one.plan.faults:
         # Stories that go wrong on the same events: say, every way in which a subscription ends.
