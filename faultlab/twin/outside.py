@@ -59,6 +59,22 @@ def _apply_code(twin: Twin, session: Obj, promotion_code_id: str) -> None:
     basket.fill(twin.world, session, {**session["_params"], "discounts": discounts})
 
 
+def choose_quantity(twin: Twin, session_id: str, quantity: int, line: int = 0) -> None:
+    """Change a line's quantity on the Checkout page."""
+    with _acting_on(twin, "checkout.session", session_id) as session:
+        items = list(session["_params"].get("line_items") or ())
+        limits = (items[line].get("adjustable_quantity") if line < len(items) else None) or {}
+        allowed = range(limits.get("minimum") or 1, (limits.get("maximum") or 99) + 1)
+        if session["status"] != "open" or not limits.get("enabled") or quantity not in allowed:
+            raise StripeError(f"This Checkout Session does not let the customer choose a quantity of {quantity}.")
+        items[line] = {**items[line], "quantity": quantity}
+        twin.world.set(session, _params={**session["_params"], "line_items": items})
+        codes = [{name: id for name, id in entry.items() if id} for entry in session["discounts"]]
+        basket.fill(twin.world, session, {**session["_params"], "discounts": codes})
+        if session["_intent"] and session["mode"] == "payment":
+            twin.world.set(twin.world[session["_intent"]], amount=session["amount_total"])
+
+
 def enter_card(twin: Twin, token: str) -> str:
     """The PaymentMethod that a card form sends to the app.
 

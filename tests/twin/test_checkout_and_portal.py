@@ -85,3 +85,16 @@ def test_the_portal_follows_its_configuration(shop, twin):
     shop.post("billing_portal/sessions", customer=subscription["customer"], configuration=configuration)
     outside.portal_cancel(twin, subscription["id"])
     assert (twin.get(subscription["id"])["status"], shop.get("invoiceitems")["data"]) == ("canceled", [])
+
+
+def test_the_customer_may_choose_a_quantity_within_its_limits(shop):
+    line = {"price": shop.price(400), "quantity": 1, "adjustable_quantity": {"enabled": True, "maximum": 5}}
+    id = shop.post("checkout/sessions", mode="payment", line_items=[line], success_url="http://app/")["id"]
+    for session, quantity in ((id, 6), (shop.checkout()["id"], 2)):
+        with pytest.raises(StripeError, match="does not let"):
+            outside.choose_quantity(shop.twin, session, quantity)
+    outside.pay_checkout(shop.twin, id, "pm_card_chargeDeclined", "a@example.com")
+    outside.choose_quantity(shop.twin, id, 5)
+    outside.pay_checkout(shop.twin, id, "pm_card_visa", "a@example.com")
+    paid = shop.get(f"checkout/sessions/{id}", expand=["line_items", "payment_intent"])
+    assert (paid["line_items"]["data"][0]["quantity"], paid["payment_intent"]["amount_received"]) == (5, 2000)
