@@ -23,7 +23,8 @@ Channel = Literal["any", "events", "return page"]
 
 def worked_on(histories: Iterable[History]) -> set[str]:
     """The event types, steps and return page during which the app wrote, mailed or called Stripe."""
-    return {it.cause for history in histories for it in history if isinstance(it, Wrote | Mailed | Called)} - {""}
+    work = (it for history in histories for it in history if isinstance(it, Wrote | Mailed | Called))
+    return {it.cause for it in work if it.cause and not it.overlapped}
 
 
 def steps_with_later_work(history: History) -> set[str]:

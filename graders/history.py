@@ -81,6 +81,8 @@ class Called:
     events: int = 0
     for_fact: bool = False
     """Made while a fact was being read, so perhaps only to answer that."""
+    overlapped: bool = False
+    """The app had several kinds of request in hand, so `cause` is a guess."""
     entry: Literal["called"] = "called"
 
 
@@ -93,6 +95,7 @@ class Wrote:
     table: str
     nth: int
     cause: str = ""
+    overlapped: bool = False
     entry: Literal["wrote"] = "wrote"
 
 
@@ -100,6 +103,7 @@ class Wrote:
 class Mailed:
     step: str
     cause: str = ""
+    overlapped: bool = False
     entry: Literal["mailed"] = "mailed"
 
 

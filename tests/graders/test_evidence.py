@@ -29,3 +29,7 @@ def test_a_fact_must_change_after_a_write_unless_it_is_mail_or_asked_of_stripe()
     assert unseen_writes([before, WRITE, after]) == unseen_writes([seen("signup", 5), seen("buy", 5)]) == set()
     assert unseen_writes([before, Called("pay", "GET /v1/charges", 1, 200, for_fact=True), after]) == set()
     assert unseen_writes([seen("buy", 0, mail=True), seen("pay", 1, 1, mail=True)]) == set()
+
+
+def test_work_done_while_two_requests_race_is_credited_to_neither():
+    assert worked_on([[Wrote("pay", "write", "orders", 1, "return", overlapped=True), WRITE]]) == {PAID}

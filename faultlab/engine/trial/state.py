@@ -139,9 +139,13 @@ class TrialState:
     def _cause(self) -> str:
         return next(reversed(self._open.values()), "")
 
+    @property
+    def _overlapped(self) -> bool:
+        return len(set(self._open.values())) > 1
+
     async def on_call(self, request: Request) -> Reply | None:
         route, cause, events = self.twin.route_of(request), self._cause, 0
-        for_fact = self.reading_facts and not cause
+        for_fact, overlapped = self.reading_facts and not cause, self._overlapped
         call = Call(self.step, route, self.nth(route), request, next(reversed(self._open), None))
 
         async def execute(fail: Literal["before", "after"] | None = None) -> Reply | None:
@@ -158,7 +162,7 @@ class TrialState:
         status = reply.status if reply else None
         replayed = reply is not None and "Idempotent-Replayed" in reply.headers
         keyed = "idempotency-key" in request.headers
-        self.record(Called(call.step, route, call.nth, status, cause, replayed, keyed, events, for_fact))
+        self.record(Called(call.step, route, call.nth, status, cause, replayed, keyed, events, for_fact, overlapped))
         self.progress += 1
         if reply is not None and isinstance(reply.body.get("id"), str):
             self.handed.append(reply.body["id"])
@@ -167,7 +171,9 @@ class TrialState:
     async def on_moment(self, moment: Moment) -> Action:
         if not self.copy.serving:
             return Action.PROCEED
-        wrote = Wrote(self.step, moment.kind, moment.table, self.nth(moment.kind, moment.table), self._cause)
+        wrote = Wrote(
+            self.step, moment.kind, moment.table, self.nth(moment.kind, moment.table), self._cause, self._overlapped
+        )
         self.record(wrote)
         for hook in list(self.hooks.moment):
             if (action := await hook(wrote)) is not Action.PROCEED:
@@ -179,7 +185,7 @@ class TrialState:
             return True
         taken = all(hook(self.step) for hook in self.hooks.mail)
         if taken:
-            self.record(Mailed(self.step, self._cause))
+            self.record(Mailed(self.step, self._cause, self._overlapped))
         return taken
 
 
