@@ -1,4 +1,5 @@
 PYTHON ?= python3
+MARKS ?= not slow and not long
 BIN = .venv/bin
 READY = .venv/ready
 
@@ -11,7 +12,7 @@ quick: $(READY)
 	$(BIN)/python -m pytest tests/graders tests/quick tests/manifest
 
 test: $(READY)
-	$(BIN)/python -m pytest -m "not slow" -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest -m "$(MARKS)" -n 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -21,7 +22,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 soak: $(READY)
-	$(BIN)/python -m pytest -m slow
+	$(BIN)/python -m pytest -m "slow or long" -n 2
 	$(BIN)/faultlab env check
 	$(BIN)/python -m tests.soak
 

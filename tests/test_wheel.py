@@ -17,6 +17,8 @@ from faultlab import environments
 from faultlab.app.fingerprint import digest
 from tests.support.installs import ROOT
 
+pytestmark = pytest.mark.long
+
 SHIPPED = {
     "faultlab": "faultlab",
     "graders": "graders",

@@ -25,6 +25,8 @@ from tests.support.agent_runs import (
 from tests.support.needs import need
 from tests.support.scripted_model import Handler, serving
 
+pytestmark = pytest.mark.long
+
 SOLUTION = environments.folder_of(NAME) / "solution"
 
 

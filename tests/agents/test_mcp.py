@@ -6,9 +6,12 @@ import re
 import subprocess
 
 import psutil
+import pytest
 
 from tests.support.mcp import connect
 from tests.support.running import COMMAND, witness
+
+pytestmark = pytest.mark.long
 
 CORRECT = 'sql("insert into grants values (?, ?, 0) on conflict do nothing", id, user)'
 TWICE = 'sql("insert into grants values (?, ?, 1)", os.urandom(8).hex(), user)'

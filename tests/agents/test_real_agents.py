@@ -14,6 +14,8 @@ from tests.support.needs import need
 from tests.support.running import COMMAND
 from tests.support.scripted_model import READ, WRITTEN, results_in, scripted_model, tools_in
 
+pytestmark = pytest.mark.long
+
 # Codex has no switch for these.
 WITHOUT_A_SWITCH = {
     "apply_patch",

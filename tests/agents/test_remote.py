@@ -1,7 +1,11 @@
 """A batch on a real Dask cluster."""
 
+import pytest
+
 from tests.support.agent_runs import agent_run, variables
 from tests.support.cluster import cluster, kill_when_busy
+
+pytestmark = pytest.mark.long
 
 
 def test_a_lost_workers_run_is_made_again_and_counted_once(tmp_path):

@@ -12,6 +12,8 @@ from faultlab.engine.options import Options
 from tests.support.needs import need
 from tests.support.running import COMMAND, need_postgres
 
+pytestmark = pytest.mark.long
+
 
 def need_programs_of(name):
     solution = environments.folder_of(name) / "solution"

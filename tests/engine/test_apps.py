@@ -6,6 +6,8 @@ from faultlab import environments
 from tests.support.apps import prepare_app, prepare_environment
 from tests.support.running import faultlab, need_postgres, run
 
+pytestmark = pytest.mark.long
+
 
 def prepared(name, tmp_path, variant="solution"):
     app = prepare_environment(name, tmp_path, variant)

@@ -4,12 +4,15 @@ import io
 import tarfile
 
 import psutil
+import pytest
 
 from faultlab.engine.execution.dask.shipment import Shipment, pack
 from faultlab.manifest import load
 from tests.support.apps import prepare_environment
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.running import faultlab, run
+
+pytestmark = pytest.mark.long
 
 ONLY = ("pay", "new_event_id", "rate_limit", "wrong_signature")
 

@@ -65,6 +65,7 @@ def test_a_duplicate_that_leaves_the_customer_unable_to_buy_is_a_finding(tmp_pat
     assert faultlab(ran.app, "replay", finding["replay"]).status == 1
 
 
+@pytest.mark.long
 def test_a_duplicate_that_lands_late_is_a_finding_in_a_narrow_run(tmp_path):
     ran = judge(tmp_path, "counts-repeats-late", "pay", "duplicate", late=2, edits=[("seconds = 1", "seconds = 3")])
     assert [(it["expected"], it["actual"]) for it in ran.findings] == [(1, 2)], ran.output
@@ -85,6 +86,7 @@ def test_a_replay_passes_only_if_the_saved_fault_fired(tmp_path):
     assert moved.status == 3 and "did not fire" in moved.output
 
 
+@pytest.mark.long
 def test_an_accepted_finding_hides_only_itself_and_keeps_its_id_in_any_selection(tmp_path):
     [refund] = judge(tmp_path, "hides-refund-errors", "full_refund", "write_fails").findings
     only = ("pay", "full_refund", "database_busy")

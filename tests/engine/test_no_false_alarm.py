@@ -20,6 +20,7 @@ def assert_unknown(ran, words):
     assert words in ran.report["unknown"][0]["why"]
 
 
+@pytest.mark.long
 def test_a_job_may_charge_two_customers_the_same_amount_but_not_one_of_them_twice(tmp_path):
     judge(tmp_path, "bills", "crash_after_call", edits=JOB).assert_clean()
     ran = judge(tmp_path, "bills,bills-again", "crash_after_call", edits=JOB)
@@ -50,6 +51,7 @@ def test_access_that_ends_at_a_story_time_some_seconds_ahead_is_no_finding(tmp_p
     assert ran.findings == [] and ran.status in (0, 3), ran.output
 
 
+@pytest.mark.long
 def test_access_that_ends_by_date_is_unknown_but_access_that_never_ends_is_a_finding(tmp_path):
     assert_unknown(judge(tmp_path, "", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS), "goes by the date")
     ran = judge(tmp_path, "never-expires", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS)

@@ -5,6 +5,8 @@ import pytest
 from tests.support.apps import prepare_app
 from tests.support.running import need_postgres, run
 
+pytestmark = pytest.mark.long
+
 
 def told(ran):
     return [(it["story"], *ran.kinds(it)) for it in ran.findings]

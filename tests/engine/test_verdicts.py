@@ -24,6 +24,7 @@ def assert_build_fails(ran, *words):
     assert all(word in ran.output for word in words), ran.output
 
 
+@pytest.mark.long
 def test_a_correct_app_passes_every_story_with_the_contracts_report(tmp_path):
     ran = run(witness(tmp_path), only=("reconciliation", "authenticity"))
     ran.assert_clean()
@@ -70,6 +71,7 @@ def test_a_fact_that_cannot_be_read_is_unknown(tmp_path, source):
     assert "grants could not be read" in ran.report["unknown"][0]["why"]
 
 
+@pytest.mark.long
 def test_with_no_facts_only_the_money_rules_are_checked_and_facts_are_proposed(tmp_path):
     app = witness(tmp_path, (FACT, ""))
     ran = run(app, only=(*QUICK, "late", "no_signature"))
@@ -90,6 +92,7 @@ def test_a_fact_without_expect_is_unknown_if_it_never_changes_or_is_unsteady(tmp
     assert sorted(it["what"] for it in ran.report["unknown"]) == ["the fact constant", "the fact noise"]
 
 
+@pytest.mark.long
 def test_no_row_is_right_only_until_the_customer_has_paid(tmp_path):
     def asking(sql, folder):
         app = witness(tmp_path / folder, SHORT, ('get = "/grants/{user}"\npick = "count"', f'sql = "{sql}"'))
@@ -133,6 +136,7 @@ def test_a_key_that_blocks_the_second_purchase_is_found(tmp_path):
     assert (finding["story"], finding["rule"]) == ("two_purchases", "progress")
 
 
+@pytest.mark.long
 def test_harsh_findings_are_shown_apart_and_never_scored(tmp_path):
     app = witness(tmp_path, SHORT)
     ran = run(app, "--harsh", "--env", "QUIRK=no-key", only=(*QUICK, "both_paid"))
@@ -170,6 +174,7 @@ def test_calls_first_seen_in_recovery_code_become_points(tmp_path):
     assert "Recovery code: 1" in ran.output and ran.report["coverage"]["fired"] == ran.report["coverage"]["tried"]
 
 
+@pytest.mark.long
 def test_one_job_and_several_give_the_same_report(tmp_path):
     one, three = (
         run(witness(tmp_path), "--jobs", jobs, only=("full_refund", "late", "outage")).report for jobs in (1, 3)
