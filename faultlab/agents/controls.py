@@ -40,7 +40,7 @@ _OWN = ("pay", "advance", "events", "deliver", "fail", "restart", "run", "mail")
 
 
 class Controls:
-    """The lab's listener, so every call to the twin passes here."""
+    """The app copy's listener, so every call to the twin passes here."""
 
     def __init__(self, copy: AppCopy, manifests: Mapping[str, Manifest], schedule: FaultSchedule | None = None) -> None:
         self._copy, self._manifests, self._schedule = copy, manifests, schedule
