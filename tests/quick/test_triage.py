@@ -106,3 +106,12 @@ async def test_a_failure_keeps_its_own_id_beside_a_plainer_one_that_it_does_not_
     [alone] = (await judged(FakeApp(bug), error)).findings
     first, second = (await judged(FakeApp(bug), lost, error)).findings
     assert (second.id, second.like) == (alone.id, first.id)
+
+
+async def test_two_faults_that_fail_together_are_one_finding_in_either_order():
+    pair = fault("duplicate", "pay", PAID), fault("write_fails", "pay", "credits")
+
+    def bug(plan, step):
+        return step.do == "pay" and set(pair) <= set(plan.faults)
+
+    assert len((await judged(FakeApp(bug), plan("pay", *pair), plan("pay", *reversed(pair)))).findings) == 1

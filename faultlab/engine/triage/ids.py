@@ -21,7 +21,8 @@ def identity(outcome: Outcome) -> Hashable:
 
 
 def finding_id(outcome: Outcome) -> str:
-    breach, lead = outcome.verdict.breaches[0], next(iter(outcome.plan.causes), None)
+    # Search may find the same faults in either order.
+    breach, lead = outcome.verdict.breaches[0], min(outcome.plan.causes, key=outcome.plan.signature, default=None)
     subject = breach.fact if breach.rule in ("facts", "once") else breach.rule
     step = (lead and outcome.plan.action(lead.step)) or failing_action(outcome)
     name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {lead.kind if lead else ''} {step}".lower()).strip("-")
