@@ -108,13 +108,14 @@ SQLITE_LOCK = 0.25
 SOCKET_POLL = 0.005
 """Between looks for a socket to open or a session to end, which every reset may pay."""
 PG_CONFIG = 10
-POSTGRES_INIT = 120
-POSTGRES_START = 60
+SERVER_INIT = 120
+"""For a throw-away server to make its first files."""
+SERVER_START = 60
 POSTGRES_CONNECT = 130
 """psycopg's own default, given outright so that the user's PGCONNECT_TIMEOUT does not apply."""
-POSTGRES_DISCONNECT = 5
+SERVER_DISCONNECT = 5
 """For a killed app's sessions to end. Their database cannot be cloned until then."""
-POSTGRES_DUMP = 600
+SERVER_DUMP = 600
 """For saving or loading a cached database, of any size."""
 TOXIPROXY = 5.0
 """For its API, which is on this machine."""

@@ -33,11 +33,13 @@ class App:
         self.manifest, self.values, self.data_dir = sandbox.manifest, sandbox.values, sandbox.data_dir
         self.log = Log()
         self.services = tuple(kind(sandbox) for kind in SERVICES if kind.is_wanted(self.manifest))
-        # What facts read and faults strike.
-        self.database = next((it for it in self.services if isinstance(it, Database)), None)
+        self.databases = sorted((it for it in self.services if isinstance(it, Database)), key=lambda it: not it.is_main)
+        """What facts read and faults strike, the manifest's `database` first."""
+        self.database = next(iter(self.databases), None)
         self.mail = next(it for it in self.services if isinstance(it, Mail))
         self.shell = Shell(sandbox, self.log, self.services)
-        commands = {"start": self.manifest.app.start, "worker": self.manifest.app.worker}
+        commands = {"start": self.manifest.app.start}
+        commands |= {f"worker {it + 1}".removesuffix(" 1"): run for it, run in enumerate(self.manifest.app.worker)}
         self.processes = ProcessGroup(commands, self.shell.spawn, AppPort(sandbox))
         self._attempts = Attempts(sandbox)
         self._setup_is_portable = True

@@ -2,7 +2,7 @@
 
 from faultlab.manifest.expect import TRUTH_NAMES, evaluate
 from faultlab.manifest.loading import FILE_NAME, load
-from faultlab.manifest.models import STEP_NAMES, Fact, Manifest, StepRequest
+from faultlab.manifest.models import STEP_NAMES, USUAL_PORTS, Fact, Manifest, StepRequest
 from faultlab.manifest.picking import pick
 from faultlab.manifest.placeholders import Unfilled, fill, fill_command
 from faultlab.manifest.sql import split_binds
@@ -11,6 +11,7 @@ __all__ = [
     "FILE_NAME",
     "STEP_NAMES",
     "TRUTH_NAMES",
+    "USUAL_PORTS",
     "Fact",
     "Manifest",
     "StepRequest",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import unicodedata
 from typing import Annotated, Any
 
@@ -11,6 +12,10 @@ from faultlab.manifest.expect import check_expect
 from faultlab.manifest.picking import check_path
 
 LOOK_ALIKES = "\u00a0\u200b\ufeff\u2018\u2019\u201c\u201d\u2013\u2014\u2212"
+SERVERS = ("postgres", "mysql", "mongodb", "redis")
+_ANY_SERVER = '"postgres", "mysql", "mongodb" or "redis"'
+_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "mongo": "mongodb", "valkey": "redis"}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(?:^|\s)(?:--\s|#).*""")
 
 
@@ -77,6 +82,27 @@ def _lower(value: str) -> str:
     return value.lower()
 
 
+def _server_name(value: object) -> object:
+    if isinstance(value, str) and value.lower() in (*SERVERS, *_OTHER_NAMES):
+        return _OTHER_NAMES.get(value.lower(), value.lower())
+    return value
+
+
+def _seconds(value: object) -> int:
+    found = re.fullmatch(r"\s*0*([1-9]\d{0,8})\s*([smhd])\s*", value.lower()) if isinstance(value, str) else None
+    if not found:
+        raise ValueError(f'{value!r} is not a length of time. Write a number and s, m, h or d, as in "15m" or "1d".')
+    return int(found[1]) * _UNITS[found[2]]
+
+
+def _words(value: object) -> object:
+    """Split before placeholders are filled, so that a value stays one argument."""
+    try:
+        return shlex.split(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("has a quote that is not closed.") from None
+
+
 Words = Annotated[StrictStr, AfterValidator(_not_blank)]
 Code = Annotated[Words, AfterValidator(_typed_plainly)]
 Text = Annotated[StrictStr, BeforeValidator(_as_text)]
@@ -108,7 +134,18 @@ EventType = Annotated[
 DatabaseUrl = Annotated[
     StrictStr,
     matching(
-        r"postgres|sqlite:///(?!:memory:)[^?].*",
-        'is not a database. Write "sqlite:///{data_dir}/app.db", or "postgres" for a throw-away server.',
+        "|".join([*SERVERS, r"sqlite:///(?!:memory:)[^?].*"]),
+        f'is not a database. Write "sqlite:///{{data_dir}}/app.db", or {_ANY_SERVER} for a throw-away server.',
     ),
+    BeforeValidator(_server_name),
+]
+ServerName = Annotated[
+    StrictStr, matching("|".join(SERVERS), f"is not a service. Write {_ANY_SERVER}."), BeforeValidator(_server_name)
+]
+Seconds = Annotated[int, BeforeValidator(_seconds)]
+RedisCommand = Annotated[tuple[Text, ...], Field(min_length=1), BeforeValidator(_words)]
+Host = Annotated[
+    StrictStr,
+    matching(r"(\*\.)?[\w-]+(\.[\w-]+)*", 'is not a host. Write only its name, as in "api.example.com".'),
+    AfterValidator(_lower),
 ]

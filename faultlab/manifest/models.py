@@ -9,13 +9,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, S
 from faultlab.manifest import fields
 from faultlab.manifest.advice import did_you_mean
 from faultlab.manifest.fields import Code, Json, Name, Port, Route, Text, Words, listed
+from faultlab.manifest.outside import CallPattern, OutsideHost
 from faultlab.manifest.placeholders import names_in
 from faultlab.manifest.sql import split_binds
 
-STEP_NAMES = ("signup", "buy", "subscribe", "refund", "cancel", "resume", "change_plan")
+STEP_NAMES = ("signup", "login", "buy", "subscribe", "refund", "cancel", "resume", "change_plan")
+USUAL_PORTS = {"postgres": 5432, "mysql": 3306, "mongodb": 27017, "redis": 6379}
 _METHODS = ("get", "post", "put", "patch", "delete")
 _COMMANDS = {"build", "setup", "start", "worker", "reconcile", "run"}
-_LITERAL = {"save", "pick", "expect", "default", "mail"}
+_LITERAL = {"save", "pick", "expect", "default", "mail", "calls"}
 
 
 class Table(BaseModel):
@@ -29,6 +31,8 @@ class Table(BaseModel):
                 yield field, frozenset(name for _, name in split_binds(value or "") if name)
             elif field == "env":
                 yield from ((f"env.{variable}", names_in(text)) for variable, text in value.items())
+            elif field == "worker":
+                yield from ((field, names_in(command, command=True)) for command in value)
             elif field not in _LITERAL:
                 yield info.alias or field, names_in(value, command=field in _COMMANDS)
 
@@ -50,18 +54,28 @@ class AppSettings(Table):
     build: Code | None = None
     setup: Code | None = None
     start: Code | None = None
-    worker: Code | None = None
+    worker: Annotated[tuple[Code, ...], listed(str)] = ()
+    instances: Annotated[StrictInt, Field(ge=1, le=8)] = 1
     reconcile: Code | None = None
     ready: Route | None = None
     port: Port | None = None
     database: fields.DatabaseUrl | None = None
+    services: Annotated[tuple[fields.ServerName, ...], listed(str)] = ()
     settle_seconds: Annotated[float, Field(strict=True, ge=0, le=3600)] = 3
     env: dict[fields.Variable, Text] = {}
     host_ports: Annotated[tuple[Port, ...], listed(int)] = ()
     reset_database: StrictBool = False
 
+    @property
+    def servers(self) -> tuple[str, ...]:
+        """The throw-away servers, the database first."""
+        return tuple(dict.fromkeys(it for it in (self.database, *self.services) if it in fields.SERVERS and it))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if clash := [it for it in self.servers if USUAL_PORTS[it] in self.host_ports]:
+            port = USUAL_PORTS[clash[0]]
+            raise ValueError(f"has {port} in host_ports, where the throw-away {clash[0]} answers. Remove {port}.")
         if self.port in self.host_ports:
             raise ValueError(f"has {self.port} as its own port and in host_ports. Remove it from host_ports.")
         return self
@@ -91,6 +105,11 @@ class Checks(Table):
 
 class Job(Table):
     run: Code
+
+
+class Cron(Table):
+    run: Code
+    every: fields.Seconds
 
 
 class StepRequest(Table):
@@ -133,14 +152,21 @@ class Fact(Table):
     pick: fields.PickPath | None = None
     run: Code | None = None
     mail: fields.Pattern | None = None
+    calls: CallPattern | None = None
+    redis: fields.RedisCommand | None = None
+    mongodb: Words | None = None
+    find: Annotated[dict[str, Json], Field(strict=True)] | None = None
     default: Json = None
     expect: fields.Expect | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        source = self._one_of("sql", "get", "run", "mail")
-        if source != "get" and (self.pick is not None or self.headers):
-            raise ValueError(f"has {source}, but pick and headers go only with get. Remove them.")
+        source = self._one_of("sql", "get", "run", "mail", "calls", "redis", "mongodb")
+        for key, sources in {"headers": ["get"], "find": ["mongodb"], "pick": ["get", "redis", "mongodb"]}.items():
+            if getattr(self, key) and source not in sources:
+                raise ValueError(f"has {source}, but {key} goes only with {' or '.join(sources)}. Remove it.")
+        if source == "mongodb" and self.pick is None:
+            raise ValueError('has mongodb but no pick. Add one over the list of documents, as in "[0].credits".')
         if source == "get" and self.pick is None:
             raise ValueError('has get but no pick. Add a path into the reply, or pick = "@" for all of it.')
         return self
@@ -166,6 +192,8 @@ class Manifest(BaseModel):
     ] = {}
     facts: dict[Words, Fact] = {}
     job: Job | None = None
+    cron: dict[Name, Cron] = {}
+    outside: dict[fields.Host, OutsideHost] = {}
 
     @property
     def folder(self) -> Path:
@@ -183,6 +211,7 @@ class Manifest(BaseModel):
         single: dict[str, Any] = {"app": self.app, "webhook": self.webhook, "job": self.job}
         yield from ((key, table) for key, table in single.items() if table is not None)
         yield from ((f"prices.{name}", price) for name, price in self.prices.items())
+        yield from ((f"cron.{name}", cron) for name, cron in self.cron.items())
         for name, requests in self.steps.items():
             for index, request in enumerate(requests):
                 yield f"steps.{name}" + (f"[{index}]" if len(requests) > 1 else ""), request

@@ -12,6 +12,8 @@ APP_NAMES = frozenset(
     {"port", "app_url", "data_dir", "database_url", "stripe_url", "smtp_port"}
     | {"secret_key", "publishable_key", "webhook_secret"}
 )
+URL_PARTS = ("url", "host", "port", "name", "user", "password")
+"""A throw-away server has a placeholder for each, such as {redis_url}, and the database also {database_host}."""
 CUSTOMER_NAMES = frozenset({"email", "user", "purchase", "payment_method", "customer"})
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.-]*)\}")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from faultlab.manifest.advice import did_you_mean
+from faultlab.manifest.fields import SERVERS
 from faultlab.manifest.models import Fact, Manifest, Price, StepRequest
-from faultlab.manifest.placeholders import APP_NAMES, CUSTOMER_NAMES
+from faultlab.manifest.placeholders import APP_NAMES, CUSTOMER_NAMES, URL_PARTS
 
 Mistake = tuple[str, str]
 
@@ -19,7 +20,11 @@ def mistakes_in(manifest: Manifest) -> Iterator[Mistake]:
     asked = manifest.steps or manifest.webhook or any(fact.get for fact in manifest.facts.values())
     if manifest.app.start is None and (asked or manifest.job is None):
         yield "app.start", 'missing. Add start = "the command that serves on {port}".'
-    everywhere = APP_NAMES | {f"price.{name}" for name in manifest.prices}
+    if manifest.app.instances > 1 and manifest.app.start is None:
+        yield "app.instances", "counts copies of `start`, and there is none. Remove it."
+    servers = [*manifest.app.servers, *(["database"] if manifest.app.database in SERVERS else [])]
+    of_servers = {f"{server}_{part}" for server in servers for part in URL_PARTS}
+    everywhere = APP_NAMES | of_servers | {f"price.{name}" for name in manifest.prices}
     saved = {name for step in manifest.steps.values() for request in step for name in request.save}
     personal = everywhere | CUSTOMER_NAMES | saved
     for place, table in manifest.tables():
@@ -45,6 +50,11 @@ def _unknown(name: str, key: str, known: frozenset[str], personal: frozenset[str
         return f"{shape % name} has no value yet when this key is read. Write the value itself."
     if name in personal:
         return f"{shape % name} belongs to one customer, so only steps and facts have it."
+    server, _, part = name.partition("_")
+    if part in URL_PARTS and server in SERVERS:
+        return f'{shape % name} needs its server. Add services = ["{server}"] under [app].'
+    if part in URL_PARTS and server == "database":
+        return f'{shape % name} needs a database server. Set database under [app] to one, such as "postgres".'
     advice = did_you_mean(shape % name, [shape % other for other in known])
     if name.startswith("price."):
         prices = [shape % other for other in known if other.startswith("price.")]
@@ -57,14 +67,18 @@ def _unknown(name: str, key: str, known: frozenset[str], personal: frozenset[str
 
 def _fact_mistakes(place: str, fact: Fact, manifest: Manifest, known: frozenset[str]) -> Iterator[Mistake]:
     if fact.sql is not None:
-        if manifest.app.database is None:
-            yield f"{place}.sql", "there is no database to ask. Set database under [app]."
+        if manifest.app.database in (None, "mongodb", "redis") and not {"postgres", "mysql"} & {*manifest.app.servers}:
+            mend = (
+                f"Use {manifest.app.database} in place of sql" if manifest.app.database else "Set database under [app]"
+            )
+            yield f"{place}.sql", f"there is no SQL database to ask. {mend}."
         for name in sorted(known.intersection(_BRACES_IN_SQL.findall(fact.sql))):
             yield f"{place}.sql", f"SQL takes binds, not {{{name}}}. Write :{name}, with no quotes round it."
         for name in sorted(known.intersection(re.findall(r"=\s*':(\w+)'", fact.sql))):
             yield f"{place}.sql", f"':{name}' in quotes is plain text. Remove the quotes."
-    if fact.mail is not None and not manifest.uses("smtp_port"):
-        yield f"{place}.mail", "the app is never told where to send mail. Pass {smtp_port} in [app.env]."
+    for server in ("redis", "mongodb"):
+        if getattr(fact, server) is not None and server not in manifest.app.servers:
+            yield f"{place}.{server}", f'there is no such server to ask. Add services = ["{server}"] under [app].'
 
 
 def _shared_by_prices(manifest: Manifest) -> Iterator[Mistake]:

@@ -44,7 +44,7 @@ def why_no_writes(manifest: Manifest, other_databases: list[str]) -> str:
 
 
 def why_no_calls(manifest: Manifest, shims: set[str]) -> str:
-    commands = " ".join(filter(None, (manifest.app.start, manifest.app.worker)))
+    commands = " ".join(filter(None, (manifest.app.start, *manifest.app.worker)))
     for variable in ("PYTHONPATH", "NODE_OPTIONS"):
         if f"{variable}=" in commands and not re.search(rf"\$\{{?{variable}", commands):
             return f"The command sets {variable}, which drops faultlab's shim. Set it under [app.env] instead."

@@ -43,8 +43,9 @@ def stand_in_for_programs(folder: Path, path: str) -> None:
 def refuse_unguarded(manifest: Manifest, path: str, why: str) -> None:
     """Raises AppError."""
     for key, table in manifest.tables():
-        for name in ("setup", "start", "worker", "reconcile", "run"):
-            for cause in _unguarded(getattr(table, name, None) or "", manifest.folder, path, 0):
+        named = [(name, getattr(table, name, None)) for name in ("setup", "start", "reconcile", "run")]
+        for name, command in (*named, *(("worker", it) for it in getattr(table, "worker", ()))):
+            for cause in _unguarded(command or "", manifest.folder, path, 0):
                 raise AppError(
                     f"faultlab did not run the app, because nothing here could keep it from real Stripe and from "
                     f"your data: {key}.{name} {cause}, and {why}. {WAY_ON}"

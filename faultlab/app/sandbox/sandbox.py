@@ -14,6 +14,7 @@ from faultlab.app.errors import AppError
 from faultlab.app.processes.environment import keys_for
 from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox import commands, confinement
+from faultlab.app.sandbox.clock.clock import Clock
 from faultlab.app.sandbox.connector import Connector
 from faultlab.app.sandbox.containers.container import Container
 from faultlab.app.sandbox.containers.image import Image
@@ -39,6 +40,7 @@ class Sandbox:
         self.cleanup = AsyncExitStack()
         """Unwound when the sandbox closes, once every process has ended."""
         self.links: dict[str, Link] = {}
+        self.clock = Clock(self.supervisor)
         self.files: Files | None = None
         self.is_restricted = False
         self.network = Network(self.supervisor, reserved=[*manifest.app.host_ports, manifest.app.port or 0])
@@ -84,10 +86,19 @@ class Sandbox:
         """The engine serves the twin here. The app's {stripe_url} leads to it, through the `stripe` link."""
         self.twin_port = port_of(self.stripe_socket)
         await self.link("stripe", await self.network.listen(self._stripe_port), partial(dial_host, self.twin_port))
+        self.outside_socket = self.cleanup.enter_context(listen_on_host())
+        """Calls to any other host arrive here, in plain HTTP and with their own Host header."""
         self._webhook_port = port_of(webhooks := listen_on_host())
         await self.link("webhook", webhooks, partial(self.network.dial, self.port))
         for port in set(self.manifest.app.host_ports) if self.isolated else ():
             relay = await Relay.open(await self.network.listen(port), partial(dial_host, port))
+            self.cleanup.push_async_callback(relay.close)
+
+    async def serve(self, name: str, port: int, usual_port: int, dial: Dial) -> None:
+        """Give the app a link to a throw-away server, which answers on both ports."""
+        await self.link(name, await self.network.listen(port), dial)
+        if self.isolated:
+            relay = await Relay.open(await self.network.listen(usual_port), partial(self.network.dial, port))
             self.cleanup.push_async_callback(relay.close)
 
     async def link(self, name: str, listener: socket.socket, dial: Dial) -> None:

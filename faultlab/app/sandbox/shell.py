@@ -37,14 +37,17 @@ class Shell:
         self.may_fork = False
         """Whether a Python command that has run before may start from a fork server."""
 
-    def spawn(self, template: str, values: Mapping[str, Any] | None = None, logs: Logs | None = None) -> Process:
+    def spawn(
+        self, template: str, values: Mapping[str, Any] | None = None, logs: Logs | None = None, *, port: int = 0
+    ) -> Process:
+        """`port` is the {port} of a further instance of the app."""
         sandbox = self._sandbox
         folder = sandbox.container.image.folder if sandbox.container else self._manifest.folder
         if isinstance(sandbox.files, Copy):
             folder = sandbox.files.place(folder)
             template = self._writing_to_the_copy(template, folder, sandbox.files.variables["HOME"])
-        command = fill_command(template, {**sandbox.values, **(values or {})})
-        return self._process(sandbox.supervisor, command, self.environment(), folder, logs or self._logs)
+        command = fill_command(template, {**self._values(port), **(values or {})})
+        return self._process(sandbox.supervisor, command, self.environment(port), folder, logs or self._logs)
 
     def spawn_build(self, template: str, outside: Supervisor) -> Process:
         """With the host's network and files."""
@@ -53,15 +56,19 @@ class Shell:
         env = environment(self._manifest, values, for_shims, self._sandbox.inherited)
         return self._process(outside, fill_command(template, values), env, self._manifest.folder, self._logs)
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, port: int = 0) -> dict[str, str]:
         sandbox, inherited = self._sandbox, self._sandbox.inherited
         for service in self._services:
             inherited = service.variables(inherited)
-        env = environment(self._manifest, sandbox.values, self._for_shims(), inherited)
+        env = environment(self._manifest, self._values(port), self._for_shims(), inherited)
+        env |= sandbox.clock.variables(env)
         if isinstance(sandbox.files, Copy):
             env |= {name: it for name, it in sandbox.files.variables.items() if name not in self._manifest.app.env}
             env["PATH"] = f"{sandbox.folder}/bin:{env.get('PATH', os.defpath)}"
         return env
+
+    def _values(self, port: int) -> dict[str, str]:
+        return self._sandbox.values | ({"port": str(port)} if port else {})
 
     @property
     def shims(self) -> set[str]:

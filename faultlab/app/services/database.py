@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
+
+from yarl import URL
 
 from faultlab.app.services.service import Service
+from faultlab.manifest import Fact, Manifest, Unfilled
 
 Kind = Literal["write", "commit", "committed"]
 
@@ -36,10 +39,34 @@ Gate = Callable[[Moment], Awaitable[Action]]
 
 
 class Database(Service):
+    kind: ClassVar[str]
+    """Its name in the manifest."""
     url: str
     file: Path | None = None
     """If it is one of the app's files. The sandbox lets the app write it."""
     _gate: Gate | None = None
+
+    @classmethod
+    def is_wanted(cls, manifest: Manifest) -> bool:
+        return cls.kind in manifest.app.servers
+
+    @property
+    def link(self) -> str:
+        """The name of the link by which the app reaches it."""
+        return self.kind if self.kind in self.sandbox.manifest.app.servers and not self.is_main else "database"
+
+    @property
+    def is_main(self) -> bool:
+        """Whether it is the manifest's `database`, and not one of its `services`."""
+        return (self.sandbox.manifest.app.database or "").startswith(self.kind)
+
+    def placeholders(self) -> dict[str, str]:
+        """Of a server, from its `url`."""
+        url = URL(self.url)
+        parts = {"url": self.url, "host": url.host, "port": url.port, "name": url.name}
+        parts |= {"user": url.user, "password": url.password}
+        names = [self.kind, "database"] if self.is_main else [self.kind]
+        return {f"{name}_{part}": str(value or "") for name in names for part, value in parts.items()}
 
     @property
     def gate(self) -> Gate | None:
@@ -72,9 +99,12 @@ class Database(Service):
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         """What can go wrong at such a moment."""
 
+    def answers(self, fact: Fact) -> bool:
+        return getattr(fact, self.kind) is not None
+
     @abstractmethod
-    async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
-        """The first column of the first row, or None. A bind with no value is NULL."""
+    async def read(self, fact: Fact, values: Mapping[str, Any]) -> Any:
+        """The fact's value as JSON would have it, or None. Raises DatabaseError or Unfilled."""
 
     @abstractmethod
     def hold_writes(self) -> AbstractAsyncContextManager[bool]:
@@ -83,6 +113,20 @@ class Database(Service):
     @abstractmethod
     async def newest_rows(self, most: int) -> dict[str, list[dict[str, Any]]]:
         """By table. Facts are proposed from them."""
+
+
+class SqlDatabase(Database):
+    def answers(self, fact: Fact) -> bool:
+        return fact.sql is not None
+
+    async def read(self, fact: Fact, values: Mapping[str, Any]) -> Any:
+        if missing := sorted(fact.names - values.keys()):
+            raise Unfilled(missing[0])
+        return await self.query(fact.sql or "", values)
+
+    @abstractmethod
+    async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
+        """The first column of the first row, or None. A bind with no value is NULL."""
 
 
 def quoted(name: str) -> str:

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 from faultlab.app.sandbox.sandbox import Sandbox
 from faultlab.app.services.service import Service
 from faultlab.app.snapshot import Snapshot
-from faultlab.manifest import Manifest
 
 if TYPE_CHECKING:
     from aiosmtpd.smtp import SMTP, Envelope, Session
@@ -29,10 +28,6 @@ class Mail(Service):
         """Asked, with the recipient, before a message is accepted. False answers 451."""
         self._subjects: dict[str, list[str]] = defaultdict(list)
         self._sessions: weakref.WeakSet[SMTP] = weakref.WeakSet()
-
-    @staticmethod
-    def is_wanted(manifest: Manifest) -> bool:
-        return True
 
     async def start(self) -> dict[str, str]:
         port = self.sandbox.network.choose_port()

@@ -18,9 +18,9 @@ class Service:
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
 
-    @staticmethod
-    @abstractmethod
-    def is_wanted(manifest: Manifest) -> bool: ...
+    @classmethod
+    def is_wanted(cls, manifest: Manifest) -> bool:
+        return True
 
     @abstractmethod
     async def start(self) -> Mapping[str, str]:

@@ -41,12 +41,9 @@ async def _read(state: TrialState, customer: Customer, name: str, fact: Fact, pa
     values = {**state.copy.app.values, **customer.values}
     if fact.mail is not None:
         return state.copy.app.mail.count(customer.email, fact.mail)
-    if fact.sql is not None:
-        if missing := sorted(fact.names - values.keys()):
-            raise Unfilled(missing[0])
-        assert state.copy.app.database is not None, "the manifest's loader refuses sql without a database"
+    if database := next((it for it in state.copy.app.databases if it.answers(fact)), None):
         try:
-            return await state.copy.app.database.query(fact.sql, values)
+            return await database.read(fact, values)
         except DatabaseError as error:
             raise _Unreadable(str(error)) from None
     if fact.run is not None:

@@ -119,7 +119,7 @@ class Server:
         options = ["-U", USER, "--auth=trust", "--encoding=UTF8", "--no-sync"]
         for locale in ("C.UTF-8", "en_US.UTF-8", "C"):
             process = self._spawn("initdb", *data, *options, f"--locale={locale}", **account)
-            if await finish(process, waits.POSTGRES_INIT) == 0:
+            if await finish(process, waits.SERVER_INIT) == 0:
                 break
         else:
             raise UsageError(f"PostgreSQL's initdb in {self._programs} failed:\n{process.output.tail()}")
@@ -127,7 +127,7 @@ class Server:
         flags = [f"--{name}={value}" for name, value in settings.items()]
         # SIGQUIT stops it at once, and unlike SIGKILL lets it free its System V shared memory.
         process = self._spawn("postgres", *data, *flags, stop_signal=signal.SIGQUIT, **account)
-        for _ in range(round(waits.POSTGRES_START / waits.PROCESS_POLL)):
+        for _ in range(round(waits.SERVER_START / waits.PROCESS_POLL)):
             with suppress(OperationalError):
                 return await self.administer("select 1")
             if process.status is not None:
@@ -164,7 +164,7 @@ class Server:
 
     async def run_client(self, program: str, *arguments: str) -> None:
         process = self._spawn(program, "-h", str(self._supervisor.folder), "-p", str(_PORT), "-U", USER, *arguments)
-        if await finish(process, waits.POSTGRES_DUMP) != 0:
+        if await finish(process, waits.SERVER_DUMP) != 0:
             raise AppError(f"PostgreSQL's {program} failed.", process.output.tail())
 
     def _spawn(self, program: str, *arguments: str, **options: Any) -> Process:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from faultlab import waits
 from faultlab.app.errors import DatabaseError
 from faultlab.app.sandbox.network import LOOPBACK
-from faultlab.app.services.database import Action, Database, Kind, plain, quoted
+from faultlab.app.services.database import Action, Kind, SqlDatabase, plain, quoted
 from faultlab.app.services.postgres.server import USER, shared_server
 from faultlab.app.services.postgres.wire import WireProxy
 from faultlab.app.snapshot import Snapshot
-from faultlab.manifest import Manifest, split_binds
+from faultlab.manifest import USUAL_PORTS, split_binds
 
 if TYPE_CHECKING:
     from psycopg import AsyncConnection
@@ -38,10 +38,8 @@ _CLIENT_DEFAULTS = {
 }
 
 
-class Postgres(Database):
-    @staticmethod
-    def is_wanted(manifest: Manifest) -> bool:
-        return manifest.app.database == "postgres"
+class Postgres(SqlDatabase):
+    kind = "postgres"
 
     async def start(self) -> dict[str, str]:
         sandbox, port = self.sandbox, self.sandbox.network.choose_port()
@@ -55,8 +53,8 @@ class Postgres(Database):
         self._readers: list[AsyncConnection[Any]] = []
         await server.administer(f"create database {self.name}")
         sandbox.cleanup.push_async_callback(self._close)
-        await sandbox.link("database", await sandbox.network.listen(port), self._wire.dial)
-        return {"database_url": self.url}
+        await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._wire.dial)
+        return self.placeholders()
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return (Action.CUT,) if kind == "committed" else (Action.FAIL, Action.CUT)
@@ -138,7 +136,7 @@ class Postgres(Database):
             await self._readers.pop().close()
         async with await self._server.connect("postgres") as connection:
             end_them = "select pg_terminate_backend(pid) from pg_stat_activity where datname = %s"
-            for _ in range(round(waits.POSTGRES_DISCONNECT / waits.SOCKET_POLL)):
+            for _ in range(round(waits.SERVER_DISCONNECT / waits.SOCKET_POLL)):
                 if not await (await connection.execute(end_them, [self.name])).fetchone():
                     return
                 await asyncio.sleep(waits.SOCKET_POLL)

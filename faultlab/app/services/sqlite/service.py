@@ -15,7 +15,7 @@ from faultlab.app.errors import DatabaseError
 from faultlab.app.processes.process import MAX_OUTPUT, Process
 from faultlab.app.sandbox.files import Layer
 from faultlab.app.sandbox.sandbox import Sandbox
-from faultlab.app.services.database import Action, Database, Kind, quoted
+from faultlab.app.services.database import Action, Kind, SqlDatabase, quoted
 from faultlab.app.services.sqlite import file as sqlite_file
 from faultlab.app.services.sqlite.gate import SqliteGate
 from faultlab.manifest import Manifest, fill, split_binds
@@ -23,9 +23,10 @@ from faultlab.manifest import Manifest, fill, split_binds
 _PREFIX = "sqlite:///"
 
 
-class Sqlite(Database):
+class Sqlite(SqlDatabase):
     """It needs no snapshot of its own: the file is in the data folder or among the app's files."""
 
+    kind = "sqlite"
     file: Path
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -35,8 +36,8 @@ class Sqlite(Database):
         self._reader: Process | None = None
         self._locker = ThreadPoolExecutor(1)
 
-    @staticmethod
-    def is_wanted(manifest: Manifest) -> bool:
+    @classmethod
+    def is_wanted(cls, manifest: Manifest) -> bool:
         return (manifest.app.database or "").startswith(_PREFIX)
 
     async def start(self) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""The time that the app and its servers see."""

@@ -1,0 +1,7 @@
+"""One copy's MongoDB."""
+
+from faultlab.app.services.database import Database
+
+
+class Mongodb(Database):
+    kind = "mongodb"

@@ -1,0 +1,7 @@
+"""One copy's MySQL."""
+
+from faultlab.app.services.database import SqlDatabase
+
+
+class Mysql(SqlDatabase):
+    kind = "mysql"

@@ -1,0 +1,1 @@
+"""Stands in for the HTTP services, other than Stripe, that the app calls."""
