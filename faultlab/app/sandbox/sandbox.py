@@ -14,6 +14,7 @@ from faultlab.app.errors import AppError
 from faultlab.app.processes.environment import keys_for
 from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox import commands, confinement
+from faultlab.app.sandbox.authority import Authority
 from faultlab.app.sandbox.clock.clock import Clock
 from faultlab.app.sandbox.connector import Connector
 from faultlab.app.sandbox.containers.container import Container
@@ -41,6 +42,7 @@ class Sandbox:
         """Unwound when the sandbox closes, once every process has ended."""
         self.links: dict[str, Link] = {}
         self.clock = Clock(self.supervisor)
+        self.authority = Authority()
         self.files: Files | None = None
         self.is_restricted = False
         self.network = Network(self.supervisor, reserved=[*manifest.app.host_ports, manifest.app.port or 0])
