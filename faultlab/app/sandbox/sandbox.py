@@ -100,6 +100,7 @@ class Sandbox:
         """Give the app a link to a throw-away server, which answers on both ports."""
         await self.link(name, await self.network.listen(port), dial)
         if self.isolated:
+            self.network.ports.add(usual_port)
             relay = await Relay.open(await self.network.listen(usual_port), partial(self.network.dial, port))
             self.cleanup.push_async_callback(relay.close)
 
