@@ -7,6 +7,8 @@ from faultlab.app.processes.process import Output
 from faultlab.app.sandbox.containers.image import Image, build_image
 from faultlab.app.sandbox.links.link import Toxic
 from faultlab.app.services.database import Action, Moment
+from faultlab.app.services.outside.service import OutsideCall
+from faultlab.app.services.outside.unknown import describe_unknown
 from faultlab.app.snapshot import Snapshot
 
 __all__ = [
@@ -18,7 +20,9 @@ __all__ = [
     "Log",
     "Moment",
     "Output",
+    "OutsideCall",
     "Snapshot",
     "Toxic",
     "build_image",
+    "describe_unknown",
 ]

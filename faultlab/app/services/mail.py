@@ -1,17 +1,15 @@
-"""A mail sink that counts what the app sends."""
+"""A mail sink that counts what the app sends. This part speaks SMTP; mail services' APIs feed the same mailbox."""
 
 import asyncio
-import email.policy
 import logging
 import re
 import socket
 import weakref
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from email.parser import BytesHeaderParser
 from typing import TYPE_CHECKING
 
 from faultlab.app.sandbox.sandbox import Sandbox
+from faultlab.app.services.mailbox import KEY_LIFE, Message, mailbox_of, read_mime
 from faultlab.app.services.service import Service
 from faultlab.app.snapshot import Snapshot
 
@@ -19,14 +17,17 @@ if TYPE_CHECKING:
     from aiosmtpd.smtp import SMTP, Envelope, Session
 
 MAX_MESSAGE = 32 * 1024 * 1024
+# Closing an idle connection under a pool's feet would be a fault that nobody planned.
+_IDLE_SECONDS = 24 * 3600
 
 
 class Mail(Service):
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__(sandbox)
         self.gate: Callable[[str], Awaitable[bool]] | None = None
-        """Asked, with the recipient, before a message is accepted. False answers 451."""
-        self._subjects: dict[str, list[str]] = defaultdict(list)
+        """Asked, with the recipient, before a message is accepted by SMTP. False answers 451."""
+        self._mailbox = mailbox_of(sandbox)
+        self._keys_expire: dict[str, float] = {}
         self._sessions: weakref.WeakSet[SMTP] = weakref.WeakSet()
 
     async def start(self) -> dict[str, str]:
@@ -36,24 +37,38 @@ class Mail(Service):
         return {"smtp_port": str(port)}
 
     def count(self, to: str, subject_pattern: str) -> int:
-        return sum(bool(re.search(subject_pattern, subject)) for subject in self._subjects.get(to.lower(), ()))
+        return self._mailbox.count(to, subject_pattern)
+
+    def recent(self, to: str) -> list[Message]:
+        """Newest first, with their bodies."""
+        return self._mailbox.recent(to)
+
+    def remarks(self) -> list[str]:
+        patterns = [fact.mail for fact in self.sandbox.manifest.facts.values() if fact.mail is not None]
+        return [
+            f"The app sent mail whose subject is stored at its mail service. To a `mail` fact, that subject is {it!r}."
+            for it in sorted(self._mailbox.templates)
+            if patterns and not any(re.search(pattern, it) for pattern in patterns)
+        ]
 
     async def reset(self, snapshot: Snapshot) -> None:
-        self._subjects.clear()
+        self._mailbox.clear()
+        self._keys_expire.clear()
 
     async def _serve(self, listener: socket.socket) -> None:
-        from aiosmtpd.smtp import SMTP, AuthResult
+        def session() -> "SMTP":
+            from aiosmtpd.smtp import SMTP, AuthResult
 
-        class Lenient(SMTP):
-            # Mail services take long lines, so apps send them.
-            line_length_limit = MAX_MESSAGE
+            class Lenient(SMTP):
+                # Mail services take long lines, so apps send them.
+                line_length_limit = MAX_MESSAGE
 
-        def session() -> SMTP:
             smtp = Lenient(
                 self,
                 hostname="localhost",
                 data_size_limit=MAX_MESSAGE,
                 enable_SMTPUTF8=True,
+                timeout=_IDLE_SECONDS,
                 auth_require_tls=False,
                 authenticator=lambda *_: AuthResult(success=True),
             )
@@ -63,22 +78,24 @@ class Mail(Service):
         # Without a handler, its remarks on each login and dropped connection would reach the terminal.
         if not (logger := logging.getLogger("mail.log")).handlers:
             logger.addHandler(logging.NullHandler())
-        server = await asyncio.get_running_loop().create_server(session, sock=listener)
+        loop = asyncio.get_running_loop()
+        server = await loop.create_server(session, sock=listener)
         self.sandbox.cleanup.callback(self._close, server)
 
     def _close(self, server: asyncio.Server) -> None:
         server.close()
         for smtp in list(self._sessions):
             if smtp.transport is not None:
-                smtp.transport.close()
+                smtp.transport.abort()  # type: ignore[attr-defined]
 
     async def handle_DATA(self, server: "SMTP", session: "Session", envelope: "Envelope") -> str:
-        recipients = list(dict.fromkeys(recipient.lower() for recipient in envelope.rcpt_tos))
-        for recipient in recipients:
+        message, key = read_mime(envelope.original_content or b"", envelope.rcpt_tos)
+        for recipient in message.recipients:
             # Shielded, because a gate that kills the app ends this session.
             if self.gate is not None and not await asyncio.shield(self.gate(recipient)):
                 return "451 4.3.0 Temporary failure, try again later"
-        headers = BytesHeaderParser(policy=email.policy.default).parsebytes(envelope.original_content or b"")
-        for recipient in recipients:
-            self._subjects[recipient].append(str(headers.get("Subject", "")))
+        now = self.sandbox.clock.now()
+        if key is None or self._keys_expire.get(key, now) <= now:
+            self._mailbox.add(message)
+            self._keys_expire |= {key: now + KEY_LIFE} if key else {}
         return "250 OK"
