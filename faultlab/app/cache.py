@@ -15,7 +15,7 @@ from faultlab.app.errors import AppError, DatabaseError
 from faultlab.app.fingerprint import TooLarge, digest, fingerprint
 from faultlab.app.snapshot import Snapshot, copy_folder, mentions
 
-FORMAT = 2
+FORMAT = 3
 MAX_ENTRIES = 8
 
 _MISHAPS = (OSError, ValueError, TooLarge, AppError, DatabaseError)

@@ -36,15 +36,18 @@ async def test_a_later_run_starts_from_the_saved_snapshot(open_app):
 
 
 @pytest.mark.usefixtures("postgres")
-async def test_postgres_is_saved_with_its_roles(open_app):
+async def test_postgres_is_saved_with_its_roles_settings_and_a_url_that_setup_stored(open_app):
     settings = {"setup": "true", "database": "postgres", "env": {"URL": "{database_url}"}}
     app = await open_app(**settings)
-    seed = "create role shop; create table t as select 7 as n; alter table t owner to shop"
-    await app.database._server.run_client("psql", "-c", seed, app.database.name)
+    seed = "create role shop; create table t as select 7 as n; alter table t owner to shop; "
+    seed += f"create table urls as select '{app.database.url}' as url; alter database postgres set work_mem = '7MB'"
+    await app.database._server.administer(seed)
     await set_up_and_save(app)
     app = await open_app(**settings)
     await app.restore((await load_snapshot(app))[0])
     assert await app.database.query("select n || tableowner from t, pg_tables where tablename = 't'", {}) == "7shop"
+    assert await app.database.query("select url from urls", {}) == app.database.url
+    assert await app.database.query("show work_mem", {}) == "7MB"
 
 
 def stored(name):

@@ -4,16 +4,17 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import psutil
 import pytest
 
-from faultlab.app import DatabaseError
+from faultlab.app import Action, DatabaseError
 from faultlab.app.services.postgres import server as postgres_server
 from faultlab.errors import UsageError
 from tests.app import packages
-from tests.support.needs import need
+from tests.support.needs import missing, need
 
 SQLITE = "sqlite:///{data_dir}/shop.db"
 SQL = """
@@ -152,11 +153,77 @@ async def test_a_file_outside_the_data_folder_is_reset_with_or_without_the_old_o
 @pytest.mark.usefixtures("postgres")
 async def test_postgres_values_and_settings(with_database):
     app = await with_database("postgres", isolate=False)
-    await sql(app, f"alter database {app.database.name} set work_mem = '7MB'")
+    await sql(app, "alter database shop set work_mem = '7MB'")
     await app.restore(await app.snapshot())
     assert await app.database.query("show work_mem", {}) == "7MB"
     assert await app.database.query("select '{\"a\": [1]}'::jsonb", {}) == {"a": [1]}
     assert await app.database.query("select array['2020-01-02'::date]", {}) == ["2020-01-02"]
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_every_user_and_database_name_leads_to_the_database_that_facts_read(open_app):
+    script = """
+        import psycopg
+        def run(login, *statements):
+            with psycopg.connect(f"postgresql://{login}", autocommit=True) as db:
+                cursors = [db.execute(it, prepare=True) for it in statements]
+                return cursors[-1].fetchone()[0] if cursors[-1].description else None
+        run("admin:x@localhost:5432/template1", "drop database if exists postgres", "create role clerk login",
+            'CREATE DATABASE "my-shop" OWNER clerk', 'grant all privileges on database "my-shop" to clerk',
+            "alter role clerk in database shop set work_mem = '5MB'")
+        clerk = "clerk:y@127.0.0.1:5432/my-shop?sslmode=verify-full"
+        run(clerk, "create table t as select generate_series(1, 3) n", "create policy p on t using (n = 1)",
+            "alter table t enable row level security, force row level security")
+        print(run(clerk, "select count(*) from t"), run(clerk, "show work_mem"))
+        print(run("pg_x@localhost/other", "select count(*) from t"), run("", "select count(*) from t"))
+        run("admin@localhost/shop", "create database prisma_migrate_shadow_db_1")
+        for shadow in ("prisma_migrate_shadow_db_1", "shop_shadow"):
+            print(run(f"admin@localhost/{shadow}", "drop schema public cascade", "select current_database()"))
+        print(run("admin@localhost/shop", "select 'drop database x; create database y'"))
+    """
+    app = await open_app(database="postgres", files={"names.py": script})
+    output = await app.run(f"{sys.executable} names.py")
+    shadows = ["prisma_migrate_shadow_db_1", "shop_shadow"]
+    assert output.stdout.splitlines() == ["1 5MB", "3 3", *shadows, "drop database x; create database y"], output.stderr
+    assert await app.database.query("select count(*) from t", {}) == 3
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_each_copys_postgres_follows_its_own_clock_and_a_reset_undoes_everything(with_database):
+    app, other = await with_database("postgres"), await with_database("postgres")
+    if why := app.sandbox.clock.why_servers_stay:
+        missing(why)
+    await sql(app, f"{USERS};create unlogged table kept as select 5 n")
+    await app.run("echo {database_url} > {data_dir}/url")
+    snapshot = await app.snapshot()
+    assert app.can_copy
+    assert app.database.url == other.database.url
+
+    async def days_ahead(copy):
+        return round((await copy.database.query("select extract(epoch from now())", {}) - time.time()) / 86400)
+
+    await app.sandbox.clock.move_to(time.time() + 40 * 86400)
+    assert [await days_ahead(app), await days_ahead(other)] == [40, 0]
+    await sql(app, "update users set credits = 1;drop table kept;create role late;checkpoint")
+    app.sandbox.clock.reset()
+    state = f"select array[({CREDITS}), (select n from kept), (select count(*) from pg_roles where rolname = 'late')]"
+    for copy in (app, other):
+        await copy.restore(snapshot)
+        assert [await days_ahead(copy), await copy.database.query(state, {})] == [0, [100, 5, 0]]
+
+
+@pytest.mark.usefixtures("postgres")
+async def test_postgres_beside_another_database_names_itself_in_its_moments(open_app):
+    app = await open_app(database=SQLITE, services=["postgres"], env={"URL": "{postgres_url}"}, files={"sql.py": SQL})
+    tables = set()
+
+    async def gate(moment):
+        tables.add(moment.table)
+        return Action.PROCEED
+
+    app.databases[1].gate = gate
+    await sql(app, USERS)
+    assert tables == {"postgres users"}
 
 
 @pytest.mark.usefixtures("postgres")
@@ -214,6 +281,7 @@ async def test_tls_is_served_to_each_client_that_asks_and_to_no_other(open_app):
 async def test_without_postgres_the_user_is_told_how_to_get_it(with_database, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(postgres_server, "_USUAL_FOLDERS", ())
+    monkeypatch.setattr("faultlab.app.services.programs.SYSTEM_FOLDERS", ())
     with pytest.raises(UsageError, match="apt install postgresql"):
         await with_database("postgres")
     monkeypatch.setitem(sys.modules, "psycopg", None)
@@ -235,7 +303,7 @@ from faultlab.manifest import load
 async def main():
     app = await App.open(load(pathlib.Path(sys.argv[1])))
     await app.start()
-    print(app.data_dir.parent, app.database._server.socket_path.parent, flush=True)
+    print(app.data_dir.parent, app.database._server.socket_path.parents[1], flush=True)
     await asyncio.sleep(99)
 asyncio.run(main())
 """

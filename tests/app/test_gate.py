@@ -55,7 +55,7 @@ def writer(driver):
 async def create(app, *tables):
     script = "".join(f"create table {table} (n int);" for table in tables)
     if app.manifest.app.database == "postgres":
-        await app.database._server.run_client("psql", "-c", script, app.database.name)
+        await app.database._server.administer(script)
     else:
         with closing(sqlite3.connect(app.database.file)) as connection:
             connection.executescript(script)

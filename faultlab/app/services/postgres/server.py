@@ -1,27 +1,24 @@
-"""A throw-away PostgreSQL server, shared by the copies of an app."""
+"""One copy's throw-away PostgreSQL server."""
 
 import asyncio
 import importlib
-import itertools
+import io
 import os
-import pwd
-import re
-import shutil
 import signal
 import subprocess
-import weakref
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
-from glob import glob
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from faultlab import waits
 from faultlab.app.errors import AppError
-from faultlab.app.processes.process import Process, finish
-from faultlab.app.processes.supervisor import Supervisor
-from faultlab.app.sandbox import confinement
-from faultlab.app.services.postgres.certificate import Certificate
+from faultlab.app.sandbox.sandbox import Sandbox
+from faultlab.app.services.local_server import LocalServer
+from faultlab.app.services.postgres import archive
+from faultlab.app.services.postgres.names import DATABASE
+from faultlab.app.services.programs import find_program
 from faultlab.errors import UsageError
 
 if TYPE_CHECKING:
@@ -39,19 +36,22 @@ _USUAL_FOLDERS = (
 _SETTINGS = {
     "listen_addresses": "",
     "port": _PORT,
-    # Only the app is ever killed, so nothing needs to reach the disk.
+    # Its state is thrown away whenever it is killed, so nothing needs to reach the disk.
     "fsync": "off",
     "synchronous_commit": "off",
     "full_page_writes": "off",
-    "max_connections": 500,
-    "shared_buffers": "64MB",
+    # Old logs would only make a snapshot larger.
+    "wal_recycle": "off",
+    "max_connections": 300,
+    "shared_buffers": "16MB",
     # Kept in the data folder, so it goes when the folder does.
     "dynamic_shared_memory_type": "mmap",
     "autovacuum": "off",
     "timezone": "UTC",
 }
 
-
+_blanks: dict[Path, ZipFile] = {}
+"""What initdb made, by the folder of the programs. It is slow, so it runs once."""
 _connecting: set[object] = set()
 
 
@@ -73,80 +73,57 @@ def _users_variables_hidden() -> Iterator[None]:
 
 
 class Server:
-    _supervisor: Supervisor
-    _programs: Path
-    certificate: Certificate
+    def __init__(self, local: LocalServer, programs: Path) -> None:
+        self._local, self._programs = local, programs
+        self._data = local.folder / "data"
+        # With the data, so that a reset also removes a killed server's lock on it.
+        self.socket_path = self._data / f".s.PGSQL.{_PORT}"
 
-    def __init__(self) -> None:
-        self.users = 0
-        self.lock = asyncio.Lock()
-        self._numbers = itertools.count(1)
-        # The app is its superuser, who can read files and run programs.
-        self._confinement = confinement.current()
-
-    @property
-    def socket_path(self) -> Path:
-        return self._supervisor.folder / f".s.PGSQL.{_PORT}"
-
-    def new_name(self, kind: str) -> str:
-        return f"faultlab_{kind}_{next(self._numbers)}"
-
-    async def start(self) -> None:
+    @classmethod
+    async def open(cls, sandbox: Sandbox) -> Self:
         try:
             await asyncio.to_thread(importlib.import_module, "psycopg")
-            self.certificate = await asyncio.to_thread(Certificate)
         except ImportError:
             raise UsageError(
-                'database = "postgres" needs faultlab\'s postgres extra: install faultlab[postgres], '
-                "or run pip install 'psycopg[binary]' trustme."
+                "PostgreSQL needs faultlab's postgres extra: install faultlab[postgres], "
+                "or run pip install 'psycopg[binary]'."
             ) from None
-        self._programs = await asyncio.to_thread(find_programs)
-        self._supervisor = await Supervisor.open(isolate=False)
-        try:
-            await self._start()
-        except BaseException:
-            await self._supervisor.close()
-            raise
+        programs = await asyncio.to_thread(find_programs)
+        server = cls(await LocalServer.open(sandbox, "PostgreSQL"), programs)
+        if programs not in _blanks:
+            _blanks[programs] = await server._make_blank()
+        await server.restore(_blanks[programs])
+        return server
 
-    async def _start(self) -> None:
-        from psycopg import OperationalError
+    async def save(self, file: Path) -> None:
+        """Sessions are ended, as by a fast shutdown."""
+        import psycopg
 
-        folder = self._supervisor.folder
-        # In a sandbox nobody is root.
-        if account := {} if self._confinement and self._confinement.bubblewrap else _unprivileged_account():
-            os.chown(folder, account["user"], account["group"])
-        data = ["-D", str(folder / "data")]
-        options = ["-U", USER, "--auth=trust", "--encoding=UTF8", "--no-sync"]
-        for locale in ("C.UTF-8", "en_US.UTF-8", "C"):
-            process = self._spawn("initdb", *data, *options, f"--locale={locale}", **account)
-            if await finish(process, waits.SERVER_INIT) == 0:
-                break
-        else:
-            raise UsageError(f"PostgreSQL's initdb in {self._programs} failed:\n{process.output.tail()}")
-        settings = {**_SETTINGS, "unix_socket_directories": f'"{folder}"'}
-        flags = [f"--{name}={value}" for name, value in settings.items()]
-        # SIGQUIT stops it at once, and unlike SIGKILL lets it free its System V shared memory.
-        process = self._spawn("postgres", *data, *flags, stop_signal=signal.SIGQUIT, **account)
-        for _ in range(round(waits.SERVER_START / waits.PROCESS_POLL)):
-            with suppress(OperationalError):
-                return await self.administer("select 1")
-            if process.status is not None:
-                break
-            await asyncio.sleep(waits.PROCESS_POLL)
-        raise UsageError(f"PostgreSQL in {self._programs} did not start:\n{process.output.tail()}")
+        # Asked of the server itself, because in a sandbox its process id is not ours to use.
+        with suppress(psycopg.Error):
+            await self.administer("copy (select where false) to program 'read pid < postmaster.pid; kill -INT $pid'")
+        await self._local.stop(patience=waits.SERVER_START)
+        await asyncio.to_thread(archive.pack, self._data, file, ZIP_STORED)
+        await self._start()
 
-    async def stop(self) -> None:
-        await self._supervisor.close()
+    async def restore(self, saved: ZipFile) -> None:
+        await self._local.stop()
+        await asyncio.to_thread(archive.unpack, saved, self._data)
+        await self._start()
 
-    async def connect(self, database: str, options: str = "") -> "AsyncConnection[Any]":
+    def can_restore(self, saved: ZipFile) -> bool:
+        version = f"{self._data.name}/PG_VERSION"
+        return saved.read(version) == _blanks[self._programs].read(version)
+
+    async def connect(self, options: str = "") -> "AsyncConnection[Any]":
         import psycopg
 
         with _users_variables_hidden():
             return await psycopg.AsyncConnection.connect(
-                host=str(self._supervisor.folder),
+                host=str(self._data),
                 port=_PORT,
                 user=USER,
-                dbname=database,
+                dbname=DATABASE,
                 options=options,
                 # Given outright, because psycopg looks for these in os.environ.
                 hostaddr="",
@@ -157,68 +134,43 @@ class Server:
                 cursor_factory=psycopg.AsyncClientCursor,
             )
 
-    async def administer(self, *statements: str) -> None:
-        async with await self.connect("postgres") as connection:
-            for statement in statements:
-                await connection.execute(statement.encode())
+    async def administer(self, statement: str) -> None:
+        async with await self.connect() as connection:
+            await connection.execute(statement.encode())
 
-    async def run_client(self, program: str, *arguments: str) -> None:
-        process = self._spawn(program, "-h", str(self._supervisor.folder), "-p", str(_PORT), "-U", USER, *arguments)
-        if await finish(process, waits.SERVER_DUMP) != 0:
-            raise AppError(f"PostgreSQL's {program} failed.", process.output.tail())
+    async def _make_blank(self) -> ZipFile:
+        initdb = [self._programs / "initdb", "-D", str(self._data), "-U", USER, "--auth=trust", "--encoding=UTF8"]
+        for locale in ("C.UTF-8", "en_US.UTF-8", "C"):
+            try:
+                options = ("--no-sync", "--wal-segsize=1", f"--locale={locale}")
+                await self._local.run(*initdb, *options, timeout=waits.SERVER_INIT)
+                break
+            except AppError as error:
+                output = error.output
+        else:
+            raise UsageError(f"PostgreSQL's initdb in {self._programs} failed:\n{output}")
+        await asyncio.to_thread(archive.pack, self._data, blank := io.BytesIO(), ZIP_DEFLATED)
+        return ZipFile(blank)
 
-    def _spawn(self, program: str, *arguments: str, **options: Any) -> Process:
-        inherited = self._confinement.env if self._confinement else os.environ
-        env = {name: value for name, value in inherited.items() if not name.startswith(("PG", "LC_"))}
-        prefix = self._confinement.prefix(self._supervisor.folder, loopback=False) if self._confinement else []
-        argv = [*prefix, str(self._programs / program), *arguments]
-        return Process(self._supervisor, argv, {**env, "LC_ALL": "C"}, self._supervisor.folder, **options)
+    async def _start(self) -> None:
+        settings = {**_SETTINGS, "unix_socket_directories": f'"{self._data}"'}
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+        # SIGQUIT lets it free its System V shared memory. After a SIGKILL, the next start in this folder does.
+        await self._local.start(
+            self._programs / "postgres", "-D", self._data, *flags, is_ready=self._is_ready, stop_signal=signal.SIGQUIT
+        )
 
-
-_servers: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, Server] = weakref.WeakKeyDictionary()
-
-
-@asynccontextmanager
-async def shared_server() -> AsyncIterator[Server]:
-    """The server runs from its first user's arrival until its last user leaves."""
-    server = _servers.setdefault(asyncio.get_running_loop(), Server())
-    async with server.lock:
-        if not server.users:
-            await server.start()
-        server.users += 1
-    try:
-        yield server
-    finally:
-        async with server.lock:
-            server.users -= 1
-            if not server.users:
-                await server.stop()
+    async def _is_ready(self) -> bool:
+        """As pg_ctl tells."""
+        with suppress(OSError):
+            return (self._data / "postmaster.pid").read_bytes().rstrip().endswith(b"\nready")
+        return False
 
 
 def find_programs() -> Path:
-    folders = [Path(found).resolve().parent for found in [shutil.which("initdb")] if found]
+    install = "apt install postgresql, dnf install postgresql-server, brew install postgresql"
+    folders = list(_USUAL_FOLDERS)
     with suppress(OSError, subprocess.SubprocessError):
-        folders.append(
-            Path(subprocess.check_output(["pg_config", "--bindir"], text=True, timeout=waits.PG_CONFIG).strip())
-        )
-    usual = [folder for pattern in _USUAL_FOLDERS for folder in glob(pattern)]
-    folders += map(Path, sorted(usual, key=lambda name: [*map(int, re.findall(r"\d+", name))], reverse=True))
-    for folder in folders:
-        if all(os.access(folder / program, os.X_OK) for program in ("initdb", "postgres")):
-            return folder
-    raise UsageError(
-        'database = "postgres" needs PostgreSQL\'s server programs, and initdb was not found. Install them '
-        "(apt install postgresql, dnf install postgresql-server, brew install postgresql) "
-        "or put them on PATH."
-    )
-
-
-def _unprivileged_account() -> dict[str, Any]:
-    """Popen's options for running the server, which refuses to run as root."""
-    if os.geteuid() != 0:
-        return {}
-    try:
-        nobody = pwd.getpwnam("nobody")
-    except KeyError:
-        raise UsageError("PostgreSQL will not run as root, and there is no user `nobody` to run it as.") from None
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        named = subprocess.check_output(["pg_config", "--bindir"], text=True, timeout=waits.PG_CONFIG).strip()
+        folders = [named] if os.access(f"{named}/initdb", os.X_OK) else folders
+    return find_program("initdb", server="PostgreSQL", install=install, folders=folders).resolve().parent

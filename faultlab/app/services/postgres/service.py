@@ -1,16 +1,20 @@
-"""One copy's database on the throw-away server, which the app reaches through the wire proxy."""
+"""One copy's PostgreSQL, which the app reaches through the wire proxy."""
 
 import asyncio
 import json
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile
 
 from faultlab import waits
 from faultlab.app.errors import DatabaseError
 from faultlab.app.sandbox.network import LOOPBACK
-from faultlab.app.services.database import Action, Kind, SqlDatabase, plain, quoted
-from faultlab.app.services.postgres.server import USER, shared_server
+from faultlab.app.services.database import Action, Kind, Moment, SqlDatabase, plain, quoted
+from faultlab.app.services.postgres.logins import Logins
+from faultlab.app.services.postgres.names import DATABASE
+from faultlab.app.services.postgres.server import USER, Server
 from faultlab.app.services.postgres.wire import WireProxy
 from faultlab.app.snapshot import Snapshot
 from faultlab.manifest import USUAL_PORTS, split_binds
@@ -18,11 +22,8 @@ from faultlab.manifest import USUAL_PORTS, split_binds
 if TYPE_CHECKING:
     from psycopg import AsyncConnection
 
-_TEMPLATE = "postgres-template"
-"""In a snapshot: the name of the database to clone."""
+_SAVED = "postgres.zip"
 _READ_ONLY = f"-c default_transaction_read_only=on -c statement_timeout={waits.QUERY}s"
-# ALTER DATABASE ... SET, as for a search path, is not part of a template or of a plain dump.
-_SETTINGS_OF = "select setrole, setconfig from pg_db_role_setting, pg_database d where setdatabase = d.oid"
 # These describe the user's own server, and {database_url} does not override them.
 _FOR_ANOTHER_SERVER = ("PGSERVICE", "PGSSL", "PGREQUIRE", "PGGSS", "PGMINPROTOCOLVERSION")
 # Set, and not only left out, so that a .env file does not bring them back. A URL's own options still win.
@@ -43,25 +44,34 @@ class Postgres(SqlDatabase):
 
     async def start(self) -> dict[str, str]:
         sandbox, port = self.sandbox, self.sandbox.network.choose_port()
-        self._server = server = await sandbox.cleanup.enter_async_context(shared_server())
-        self.name = server.new_name("app")
-        self.url = f"postgresql://{USER}@{LOOPBACK}:{port}/{self.name}"
-        self.own_names = [self.url]
-        self._wire = WireProxy(self, server.socket_path, server.certificate.context)
-        # The port is for shims/node/postgres.cjs.
-        self._trust = server.certificate.publish(sandbox.folder) | {"FAULTLAB_POSTGRES_PORT": str(port)}
+        self._server = await Server.open(sandbox)
+        self.url = f"postgresql://{USER}@{LOOPBACK}:{port}/{DATABASE}"
+        # In a namespace every copy has the same port.
+        self.own_names = [] if sandbox.isolated else [f"{LOOPBACK}:{port}"]
+        tls = sandbox.authority.server_context(alpn=["postgresql"])
+        # As PostgreSQL does.
+        tls.num_tickets = 0
+        self._logins = Logins(self._server)
+        self._wire = WireProxy(self, self._server.socket_path, tls, self._logins)
+        (authority := sandbox.folder / "postgres-ca.pem").write_text(sandbox.authority.certificate)
+        # A client that is given no host would turn to the socket of the user's own server.
+        self._for_clients = {"PGHOST": LOOPBACK, "PGPORT": str(port), "PGSSLROOTCERT": str(authority)}
+        self._for_clients["FAULTLAB_POSTGRES_PORTS"] = f"{port} {USUAL_PORTS[self.kind]}"
         self._readers: list[AsyncConnection[Any]] = []
-        await server.administer(f"create database {self.name}")
-        sandbox.cleanup.push_async_callback(self._close)
+        self._opened: dict[Snapshot, ZipFile] = {}
+        sandbox.cleanup.push_async_callback(self._disconnect)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._wire.dial)
         return self.placeholders()
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return (Action.CUT,) if kind == "committed" else (Action.FAIL, Action.CUT)
 
+    async def ask(self, moment: Moment) -> Action:
+        return await super().ask(moment if self.is_main else replace(moment, table=f"{self.kind} {moment.table}"))
+
     def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]:
         kept = {name: value for name, value in inherited.items() if not name.startswith(_FOR_ANOTHER_SERVER)}
-        return kept | _CLIENT_DEFAULTS | self._trust
+        return kept | _CLIENT_DEFAULTS | self._for_clients
 
     async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
         import psycopg
@@ -70,7 +80,7 @@ class Postgres(SqlDatabase):
         statement = "".join(text.replace("%", "%%") + ("%s" if name else "") for text, name in parts)
         values = [_literal(binds.get(name)) for _, name in parts if name]
         try:
-            reader = self._readers.pop() if self._readers else await self._server.connect(self.name, _READ_ONLY)
+            reader = self._readers.pop() if self._readers else await self._server.connect(_READ_ONLY)
             try:
                 row = await (await reader.execute(statement.encode(), values)).fetchone()
             finally:
@@ -91,63 +101,28 @@ class Postgres(SqlDatabase):
         return self._wire.holding_writes()
 
     async def snapshot(self, snapshot: Snapshot) -> None:
-        await self._disconnect_all()
-        await self._clone(self.name, self._new_template(snapshot))
+        await self._disconnect()
+        await self._server.save(snapshot / _SAVED)
 
     async def reset(self, snapshot: Snapshot) -> None:
-        await self._disconnect_all()
-        await self._server.administer(f"drop database if exists {self.name}")
-        await self._clone((snapshot / _TEMPLATE).read_text(), self.name)
-
-    async def dump(self, snapshot: Snapshot) -> None:
-        """The snapshot's database, and the roles that `setup` made, as SQL."""
-        template = (snapshot / _TEMPLATE).read_text()
-        await self._server.run_client("pg_dumpall", "--roles-only", "-f", str(snapshot / "roles.sql"))
-        await self._server.run_client("pg_dump", "-f", str(snapshot / "database.sql"), template)
-        async with await self._server.connect("postgres") as connection:
-            found = await connection.execute(f"{_SETTINGS_OF} and datname = %s", [template])
-            if await found.fetchone():
-                raise DatabaseError("a dump would lose the database's own settings")
+        await self._disconnect()
+        await self._server.restore(await self._open(snapshot))
+        self._logins.forget()
 
     async def load(self, snapshot: Snapshot) -> None:
-        template = self._new_template(snapshot)
-        await self._server.administer(f"create database {template} template template0")
-        # Errors are expected from the roles: `postgres` exists already.
-        await self._server.run_client("psql", "-Xq", "-f", str(snapshot / "roles.sql"), "postgres")
-        strictly = ("-Xq", "-v", "ON_ERROR_STOP=1")
-        await self._server.run_client("psql", *strictly, "-f", str(snapshot / "database.sql"), template)
+        if not self._server.can_restore(await self._open(snapshot)):
+            raise DatabaseError("another version of PostgreSQL made it")
 
-    def _new_template(self, snapshot: Snapshot) -> str:
-        (snapshot / _TEMPLATE).write_text(template := self._server.new_name("snapshot"))
-        return template
+    async def _open(self, snapshot: Snapshot) -> ZipFile:
+        if snapshot not in self._opened:
+            saved = await asyncio.to_thread(lambda: ZipFile(snapshot / _SAVED))
+            self._opened[snapshot] = self.sandbox.cleanup.enter_context(saved)
+        return self._opened[snapshot]
 
-    async def _close(self) -> None:
-        import psycopg
-
+    async def _disconnect(self) -> None:
         self._wire.close()
-        with suppress(psycopg.Error):
-            await self._disconnect_all()
-            if self._server.users > 1:
-                await self._server.administer(f"drop database if exists {self.name}")
-
-    async def _disconnect_all(self) -> None:
-        """A killed app's sessions may linger, waiting on a lock, and a database in use cannot be cloned."""
         while self._readers:
             await self._readers.pop().close()
-        async with await self._server.connect("postgres") as connection:
-            end_them = "select pg_terminate_backend(pid) from pg_stat_activity where datname = %s"
-            for _ in range(round(waits.SERVER_DISCONNECT / waits.SOCKET_POLL)):
-                if not await (await connection.execute(end_them, [self.name])).fetchone():
-                    return
-                await asyncio.sleep(waits.SOCKET_POLL)
-
-    async def _clone(self, source: str, target: str) -> None:
-        await self._server.administer(
-            f"create database {target} template {source}",
-            "insert into pg_db_role_setting "
-            f"select (select oid from pg_database where datname = '{target}'), * "
-            f"from ({_SETTINGS_OF} and datname = '{source}') settings",
-        )
 
 
 def _literal(value: Any) -> Any:

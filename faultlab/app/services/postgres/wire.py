@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from faultlab.app.services.database import Database
+from faultlab.app.services.postgres.logins import Logins
 from faultlab.app.services.postgres.wire_backend import Backend
 from faultlab.app.services.postgres.wire_client import Client
 from faultlab.app.services.postgres.wire_session import Session
 
 
 class WireProxy:
-    def __init__(self, database: Database, server_path: Path, tls: ssl.SSLContext) -> None:
+    def __init__(self, database: Database, server_path: Path, tls: ssl.SSLContext, logins: Logins) -> None:
+        self._logins = logins
         self._tls = tls
         self._database = database
         self._server_path = server_path
@@ -50,7 +52,7 @@ class WireProxy:
 
     async def _carry(self, client: Client) -> None:
         with suppress(OSError, EOFError):
-            startup = await client.read_startup()
+            startup = await self._logins.admit(await client.read_startup())
             answers, server = await asyncio.open_unix_connection(self._server_path)
             server.write(startup)
             backend = Backend(server, client)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from faultlab.app.processes.shims.python.faultlab_shim.statements import OTHER, Statement, classify, split
 from faultlab.app.services.database import Action, Database, Kind, Moment
+from faultlab.app.services.postgres.names import redirect
 from faultlab.app.services.postgres.wire_backend import (
     BIND,
     CHUNK,
@@ -59,7 +60,7 @@ class Session:
         buffer = bytearray()
         while data := await requests.read(CHUNK):
             buffer += data
-            for whole in take_messages(buffer):
+            for whole in map(_redirected, take_messages(buffer)):
                 if handler := handlers.get(whole[:1]):
                     await handler(whole)
                 else:
@@ -214,6 +215,16 @@ class Session:
         if self._gone.done():
             raise ConnectionResetError
         return task.result()
+
+
+def _redirected(whole: bytes) -> bytes:
+    kind = whole[:1]
+    if kind not in (QUERY, PARSE):
+        return whole
+    index = int(kind == PARSE)
+    parts = whole[5:].split(b"\0", index + 1)
+    parts[index] = redirect(_text(parts[index])).encode(errors="surrogateescape")
+    return message(kind, b"\0".join(parts))
 
 
 def _text(sql: bytes) -> str:

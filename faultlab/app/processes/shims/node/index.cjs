@@ -24,7 +24,7 @@ if (folder) {
     handshake,
   });
   if (setting('SQLITE')) require('./sqlite.cjs')(setting('SQLITE'), path.join(folder, 'gate'));
-  if (process.env.FAULTLAB_POSTGRES_PORT) require('./postgres.cjs')(process.env);
+  if (process.env.FAULTLAB_POSTGRES_PORTS) require('./postgres.cjs')(process.env);
   const names = ['FOLDER', 'WATCH', 'COPY', 'PORTS', 'DATABASE_PORTS', 'LISTENING'];
   require('./guard.cjs')(Object.fromEntries(names.map((name) => [name, setting(name) ?? ''])));
   if (setting('COPY')) require('./files.cjs').redirect(folder);

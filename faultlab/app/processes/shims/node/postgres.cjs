@@ -6,11 +6,11 @@ const fs = require('fs');
 const tls = require('tls');
 
 // Drivers connect first, and then start TLS on that socket.
-module.exports = function trust({ FAULTLAB_POSTGRES_PORT: port, PGSSLROOTCERT: file }) {
+module.exports = function trust({ FAULTLAB_POSTGRES_PORTS: ports, PGSSLROOTCERT: file }) {
   const connect = tls.connect;
   tls.connect = function (...args) {
     const socket = args[0]?.socket;
-    const isOurs = socket?.remotePort === Number(port) && socket.remoteAddress === '127.0.0.1';
+    const isOurs = ports.split(' ').includes(String(socket?.remotePort)) && /^(127\.|::1$)/.test(socket.remoteAddress);
     return connect.apply(this, isOurs ? [{ ...args[0], ca: fs.readFileSync(file) }, ...args.slice(1)] : args);
   };
 };
