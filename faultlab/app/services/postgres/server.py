@@ -139,7 +139,7 @@ class Server:
             await connection.execute(statement.encode())
 
     async def _make_blank(self) -> ZipFile:
-        initdb = [self._programs / "initdb", "-D", str(self._data), "-U", USER, "--auth=trust", "--encoding=UTF8"]
+        initdb = (self._programs / "initdb", "-D", self._data, "-U", USER, "--auth=trust", "--encoding=UTF8")
         for locale in ("C.UTF-8", "en_US.UTF-8", "C"):
             try:
                 options = ("--no-sync", "--wal-segsize=1", f"--locale={locale}")

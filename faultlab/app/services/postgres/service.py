@@ -25,13 +25,12 @@ if TYPE_CHECKING:
 _SAVED = "postgres.zip"
 _READ_ONLY = f"-c default_transaction_read_only=on -c statement_timeout={waits.QUERY}s"
 # These describe the user's own server, and {database_url} does not override them.
-_FOR_ANOTHER_SERVER = ("PGSERVICE", "PGSSL", "PGREQUIRE", "PGGSS", "PGMINPROTOCOLVERSION")
+_FOR_ANOTHER_SERVER = ("PGSERVICE", "PGSSL", "PGREQUIRE", "PGGSS", "PGHOSTADDR", "PGMINPROTOCOLVERSION")
 # Set, and not only left out, so that a .env file does not bring them back. A URL's own options still win.
 _CLIENT_DEFAULTS = {
     # libpq would otherwise pay for a handshake on each connection.
     "PGSSLMODE": "disable",
     "PGSSLNEGOTIATION": "postgres",
-    "PGHOSTADDR": "",
     "PGREQUIREAUTH": "",
     "PGGSSENCMODE": "disable",
     "PGCHANNELBINDING": "disable",
@@ -57,6 +56,8 @@ class Postgres(SqlDatabase):
         # A client that is given no host would turn to the socket of the user's own server.
         self._for_clients = {"PGHOST": LOOPBACK, "PGPORT": str(port), "PGSSLROOTCERT": str(authority)}
         self._for_clients["FAULTLAB_POSTGRES_PORTS"] = f"{port} {USUAL_PORTS[self.kind]}"
+        # Go's lib/pq panics at this variable, even when it is empty. In a namespace it can lead nowhere else.
+        self._for_clients |= {} if sandbox.isolated else {"PGHOSTADDR": ""}
         self._readers: list[AsyncConnection[Any]] = []
         self._opened: dict[Snapshot, ZipFile] = {}
         sandbox.cleanup.push_async_callback(self._disconnect)
