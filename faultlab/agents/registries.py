@@ -35,6 +35,7 @@ async def serve(cleanup: AsyncExitStack, listener: socket.socket) -> dict[str, s
     server = await asyncio.start_server(accept, sock=listener)
     cleanup.push_async_callback(close)
     proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{LOOPBACK}:{port_of(listener)}")
+    proxies |= dict.fromkeys(("no_proxy", "NO_PROXY"), f"{LOOPBACK},localhost,stripe.com,.stripe.com")
     return configured | proxies | {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 
 

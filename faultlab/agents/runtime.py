@@ -87,7 +87,8 @@ class AgentRuntime:
         return await self._network.listen(self._network.choose_port())
 
     def _prefix(self, confinement: Confinement) -> list[str]:
-        return confinement.prefix(self._folder, [self._home, *self._copy.app.sandbox.own_folders])
+        sandbox = self._copy.app.sandbox
+        return confinement.prefix(self._folder, [self._home, *sandbox.own_folders], readable=sandbox.read_only_folders)
 
     async def _dial_tools(self) -> socket.socket:
         """They start on first use, since a custom command may have none for them."""

@@ -85,7 +85,8 @@ async def _try(name: str, folder: Path, tests: Mapping[str, Path], copy: Path, s
             controls.begin()
             workspace.copy(tests, copy)
             # They share the app's loopback, and none of its files.
-            process = Process(supervisor, [*sandbox.confinement().prefix(copy), *_PYTEST], env, copy)
+            prefix = sandbox.confinement().prefix(copy, readable=running.app.sandbox.read_only_folders)
+            process = Process(supervisor, [*prefix, *_PYTEST], env, copy)
             if (status := await finish(process, SECONDS)) == 0:
                 return ""
         how = f"did not end in {SECONDS} s" if status is None else process.how_it_ended()

@@ -162,7 +162,7 @@ class App:
         return self.database.file if self.database else None
 
     def why_no_calls(self) -> str:
-        return diagnosis.why_no_calls(self.manifest, self.shell.shims)
+        return self._attempts.distrust("api.stripe.com") or diagnosis.why_no_calls(self.shell.shims)
 
     def why_no_writes(self) -> str:
         return diagnosis.why_no_writes(self.manifest, self._attempts.databases(self._database_file))

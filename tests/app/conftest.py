@@ -79,6 +79,26 @@ async def serve_stripe():
 
 
 @pytest.fixture
+async def stand_ins():
+    """Serves the twin's socket and the outside one. Each answers with its own name and the request's Host."""
+    async with AsyncExitStack() as cleanup:
+
+        async def stand_ins(app):
+            for name, listener in (("twin", app.sandbox.stripe_socket), ("outside", app.sandbox.outside_socket)):
+
+                async def answer(request, name=name):
+                    return web.Response(text=f"{name} {request.host}\n")
+
+                runner = web.ServerRunner(web.Server(answer), shutdown_timeout=0.1)
+                await runner.setup()
+                cleanup.push_async_callback(runner.cleanup)
+                await web.SockSite(runner, listener.dup()).start()
+            return app
+
+        yield stand_ins
+
+
+@pytest.fixture
 def postgres():
     need_postgres()
 

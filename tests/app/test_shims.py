@@ -201,17 +201,8 @@ async def test_bytecode_is_kept_but_not_in_the_apps_folder(open_app):
     assert not (open_app.folder / "__pycache__").exists()
 
 
-@pytest.mark.parametrize(
-    ("start", "said"),
-    [
-        ("./server", "Give any other app {stripe_url}"),
-        (f"{sys.executable} -I -c 0", "-I, -E and -S"),
-        (f"PYTHONPATH=src {sys.executable} -c 0", "sets PYTHONPATH"),
-        (f"{sys.executable} -c 0", "did not use the official Stripe SDK"),
-    ],
-    ids=["other", "isolated", "overridden", "unused"],
-)
-async def test_no_calls_is_explained(open_app, start, said):
-    app = await open_app(start=start)
-    await app.run(start)
-    assert said in app.why_no_calls()
+async def test_no_calls_is_explained(open_app):
+    app = await open_app()
+    assert "has no other API address" in app.why_no_calls()
+    await app.run(f"{sys.executable} -c 'import stripe; stripe.new_default_http_client()'")
+    assert "SDK is redirected to the twin, but made no call" in app.why_no_calls()

@@ -7,8 +7,9 @@ from faultlab.app.processes.process import Process
 from faultlab.manifest import Manifest
 
 _NO_NETWORK = r"name resolution|Name or service not known|Network is unreachable|EAI_AGAIN|ENOTFOUND|ENETUNREACH"
+PORT_TAKEN = r"(?i)address (already )?in use|EADDRINUSE"
 _CAUSES = {
-    r"(?i)address already in use|EADDRINUSE": "its port is taken, so have it listen on {port}",
+    PORT_TAKEN: "its port is taken, so have it listen on {port}",
     r"No module named|Cannot find (module|package)": (
         "a package is missing, so activate the app's environment or install it in `build`"
     ),
@@ -16,8 +17,8 @@ _CAUSES = {
 _CAUSES_WHEN_CONFINED = {
     _NO_NETWORK: "it seems to need the network, which only `build` may use",
     r"Connection refused|ECONNREFUSED": (
-        'it seems to need a server, and is kept from yours. For PostgreSQL set database = "postgres", '
-        "and have `start` run any other database or queue itself"
+        'it seems to need a server, and is kept from yours. Set database = "postgres", "mysql" or "mongodb", '
+        'or services = ["redis"], and have `start` run any other server itself'
     ),
     "faultlab does not let the app reach": "it seems to need the network, which only `build` may use",
 }
@@ -43,25 +44,13 @@ def why_no_writes(manifest: Manifest, other_databases: list[str]) -> str:
     return "Check that the app uses {database_url}, through a driver that faultlab can see."
 
 
-def why_no_calls(manifest: Manifest, shims: set[str]) -> str:
-    commands = " ".join(filter(None, (manifest.app.start, *manifest.app.worker)))
-    for variable in ("PYTHONPATH", "NODE_OPTIONS"):
-        if f"{variable}=" in commands and not re.search(rf"\$\{{?{variable}", commands):
-            return f"The command sets {variable}, which drops faultlab's shim. Set it under [app.env] instead."
-    if re.search(r"python[\d.]* +(-\w+ +)*-[a-zA-Z]*[IES]", commands):
-        return "Python's -I, -E and -S options skip faultlab's shim. Start the app without them."
-    if shims & {"python-sdk", "node-sdk"}:
+def why_no_calls(shims: set[str]) -> str:
+    if any(name.endswith("-sdk") for name in shims):
         return (
             "The app's Stripe SDK is redirected to the twin, but made no call. Check that the step "
             "reaches the code that calls Stripe, and that [app.env] sets the variable that holds its key."
         )
-    if shims:
-        return (
-            "faultlab's shim was loaded, but the app did not use the official Stripe SDK. Check that the "
-            "step reaches the code that calls Stripe. If the app has its own client, pass it {stripe_url} "
-            "in [app.env]."
-        )
     return (
-        "No shim was loaded. Only Python and Node apps are redirected, through PYTHONPATH and NODE_OPTIONS, "
-        "which the command must pass on. Give any other app {stripe_url} as its API base, in [app.env]."
+        "Any call to https://api.stripe.com would have reached it. Check that the step reaches the code that calls "
+        "Stripe, that [app.env] sets the variable that holds its key, and that the app has no other API address."
     )

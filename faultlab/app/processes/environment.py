@@ -52,5 +52,11 @@ def environment(
     return env
 
 
+def without_proxies(env: Mapping[str, str]) -> dict[str, str]:
+    """A proxy would take calls past the stand-ins. NO_PROXY is for one that the app's .env file brings back."""
+    kept = {name: it for name, it in env.items() if name.lower() not in ("http_proxy", "https_proxy", "all_proxy")}
+    return kept | {"NO_PROXY": "*", "no_proxy": "*"}
+
+
 def _before(ours: str, separator: str, theirs: str | None) -> str:
     return f"{ours}{separator}{theirs}" if theirs else ours

@@ -25,7 +25,7 @@ from typing import Any
 
 CLONE_NEWUSER, CLONE_NEWNET, CLONE_NEWNS = 0x10000000, 0x40000000, 0x20000
 PR_SET_CHILD_SUBREAPER = 36
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
 MARK = "FAULTLAB_PROCESS"
 PATIENCE = 10
 
@@ -43,6 +43,11 @@ def enter_namespace() -> None:
                 file.write(text)
     with socket.socket() as sock:
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+        # With only 127.0.0.1 and ::1, glibc takes the machine to be offline, and fails some look-ups unasked.
+        with suppress(OSError), socket.socket(socket.AF_INET6) as sock6:
+            fcntl.ioctl(sock6, SIOCSIFADDR, struct.pack("16sIi", socket.inet_pton(sock6.family, "fd00::1"), 128, 1))
+        with suppress(OSError):
+            fcntl.ioctl(sock, SIOCSIFADDR, struct.pack("16sH2x4s16x", b"lo:1", sock.family, bytes([127, 1, 0, 0])))
 
 
 def children_by_parent() -> dict[int, list[int]]:
@@ -125,9 +130,9 @@ class Supervisor:
             sent = socket.send_fds(self.answers, [line], descriptors) if descriptors else 0
             self.answers.sendall(line[sent:])
 
-    def sockets(self, count: int) -> list[int]:
+    def sockets(self, count: int, kind: Sequence[int] = ()) -> list[int]:
         """A socket belongs for good to the namespace in which it was made."""
-        return [socket.socket().detach() for _ in range(count)]
+        return [socket.socket(*kind).detach() for _ in range(count)]
 
     def make_view(self, **arguments: Any) -> list[int]:
         """Commands that start from now on see the files through a new layer."""

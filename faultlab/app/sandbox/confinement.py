@@ -21,11 +21,14 @@ class Confinement(BaseModel):
     protected: tuple[Path, ...] = ()
     """Entries at the top of an app's folder that its commands may only read."""
 
-    def prefix(self, folder: Path, writable: Sequence[Path] = (), *, loopback: bool = True) -> list[str]:
+    def prefix(
+        self, folder: Path, writable: Sequence[Path] = (), *, readable: Sequence[Path] = (), loopback: bool = True
+    ) -> list[str]:
         """What goes before a command in `folder`. With `loopback` it shares its supervisor's, or has no network."""
         if not self.bubblewrap:
             return []
         mounts = [("--bind", folder), *(("--bind-try", it) for it in writable)]
+        mounts += [("--ro-bind-try", it) for it in readable]
         mounts += [("--ro-bind", it) for it in self.protected if it.parent == folder]
         options = [word for how, path in mounts for word in (how, str(path), str(path))]
         return [*self.bubblewrap, *([] if loopback else ["--unshare-net"]), *options, "--chdir", str(folder), "--"]

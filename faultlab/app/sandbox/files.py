@@ -10,7 +10,7 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -130,12 +130,20 @@ class Layer(Files):
 
     _descriptors: tuple[int, ...] = ()
 
+    def __init__(
+        self, supervisor: Supervisor, app: Path, database: Path | None, covers: Callable[[], dict[str, str]]
+    ) -> None:
+        """`covers` gives the files that the app is shown others in place of."""
+        super().__init__(supervisor, app, database)
+        self._covers = covers
+
     async def renew(self) -> None:
         """Raises OSError if the system refuses, or the result fails its test."""
         with open("/proc/net/unix", errors="surrogateescape") as table:
             sockets = [os.path.realpath(line[line.index(" /") + 1 : -1]) for line in table if " /" in line]
         seeds = [*self._written, *self._foreign()]
-        root, layers = await self._supervisor.order("make_view", app=self._app, seeds=seeds, sockets=sockets)
+        view = {"app": self._app, "seeds": seeds, "sockets": sockets, "covers": await asyncio.to_thread(self._covers)}
+        root, layers = await self._supervisor.order("make_view", **view)
         self.close()
         self._descriptors = (root, layers)
         self.root, self._layers = f"/proc/self/fd/{root}", Path(f"/proc/self/fd/{layers}")

@@ -25,15 +25,18 @@ def call(function: str, *arguments: str | int) -> None:
         raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
 
 
-def make_view(folder: str, app: str, seeds: list[str], sockets: list[str]) -> list[int]:
-    """Descriptors of the namespace, its root, and the folder of its layers. The caller stays outside."""
+def make_view(folder: str, app: str, seeds: list[str], sockets: list[str], covers: dict[str, str]) -> list[int]:
+    """Descriptors of the namespace, its root, and the folder of its layers. The caller stays outside.
+
+    `covers` names files, each with the file to show in its place.
+    """
     call("unshare", CLONE_NEWNS)
     with open("/proc/self/ns/mnt") as outside:
 
         def attempt(in_memory: bool) -> list[int]:
             try:
                 call("unshare", CLONE_NEWNS)
-                return _View(folder, app, in_memory).enter(seeds, sockets)
+                return _View(folder, app, in_memory).enter(seeds, sockets, covers)
             finally:
                 call("setns", outside.fileno(), CLONE_NEWNS)
 
@@ -63,7 +66,7 @@ class _View:
         os.mkdir(self.frame)
         call("mount", "tmpfs", self.frame, "tmpfs", 0, "mode=755")
 
-    def enter(self, seeds: list[str], sockets: list[str]) -> list[int]:
+    def enter(self, seeds: list[str], sockets: list[str], covers: dict[str, str]) -> list[int]:
         probe = f"{self.work}-probe"
         os.makedirs(f"{probe}/folder/inner")
         self.plan("/")
@@ -90,6 +93,11 @@ class _View:
         os.chdir(self.root)
         call("pivot_root", ".", ".")
         call("umount2", ".", DETACH)
+        # Only now, so that a link such as /etc/resolv.conf is followed within the view.
+        for path, source in covers.items():
+            with suppress(OSError):
+                call("mount", source, path, "", BIND, "")
+                call("mount", "none", path, "", REMOUNT | BIND | READ_ONLY | _fixed_flags(path), "")
         return descriptors
 
     def plan(self, path: str) -> None:
@@ -148,8 +156,7 @@ class _View:
 
     def show_read_only(self, path: str, sockets: list[str]) -> None:
         try:
-            # A namespace may not lift these flags, so they are repeated.
-            kept = os.statvfs(path).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
+            kept = _fixed_flags(path)
             call("mount", path, self.root + path, "", BIND, "")
         except OSError:
             return
@@ -172,6 +179,11 @@ class _View:
         os.chdir(self.work)
         if leaks or os.statvfs(self.root + self.app).f_flag & os.ST_RDONLY:
             raise OSError(errno.ENOTSUP, "an overlay of the app's folder failed its test")
+
+
+def _fixed_flags(path: str) -> int:
+    """A namespace may not lift these, so a remount must repeat them."""
+    return os.statvfs(path).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
 
 
 def _own_like(path: str, status: os.stat_result) -> None:

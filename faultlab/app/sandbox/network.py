@@ -42,8 +42,17 @@ class Network:
         self.ports.add(port)
         return port
 
-    async def listen(self, port: int) -> socket.socket:
-        return _listen(await self._socket(), port)
+    async def listen(self, port: int, address: str = LOOPBACK) -> socket.socket:
+        self._reserved.add(port)
+        sock = await self.special(socket.AF_INET6, proto=socket.IPPROTO_TCP) if ":" in address else await self._socket()
+        return _listen(sock, port, address)
+
+    async def special(self, family: int, type: int = socket.SOCK_STREAM, proto: int = 0) -> socket.socket:
+        """A socket of another kind than TCP over IPv4."""
+        (descriptor,) = await self._supervisor.order("sockets", count=1, kind=[family, type, proto])
+        sock = socket.socket(family, type, proto, descriptor)
+        sock.setblocking(False)
+        return sock
 
     async def dial(self, port: int) -> socket.socket:
         return await _connect(await self._socket(), port)
@@ -108,10 +117,10 @@ def _new_socket(descriptor: int | None = None) -> socket.socket:
     return socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, descriptor)
 
 
-def _listen(sock: socket.socket, port: int) -> socket.socket:
+def _listen(sock: socket.socket, port: int, address: str = LOOPBACK) -> socket.socket:
     try:
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        sock.bind((LOOPBACK, port))
+        sock.bind((address, port))
         sock.listen(1024)
     except OSError:
         sock.close()

@@ -4,7 +4,7 @@ import asyncio
 import os
 import socket
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -20,10 +20,14 @@ from faultlab.app.sandbox.connector import Connector
 from faultlab.app.sandbox.containers.container import Container
 from faultlab.app.sandbox.containers.image import Image
 from faultlab.app.sandbox.files import Copy, Files, Layer
+from faultlab.app.sandbox.hosts.hosts import Hosts
+from faultlab.app.sandbox.hosts.names import resolver_files
+from faultlab.app.sandbox.links.entrance import Entrance
 from faultlab.app.sandbox.links.link import Dial, Link
 from faultlab.app.sandbox.links.relay import Relay
 from faultlab.app.sandbox.links.toxiproxy import ToxiproxyLink
 from faultlab.app.sandbox.network import LOOPBACK, SERVERS, Network, dial_host, listen_on_host, port_of
+from faultlab.app.sandbox.trust import Trust
 from faultlab.app.snapshot import Snapshot, copy_folder
 from faultlab.manifest import Manifest
 
@@ -43,11 +47,15 @@ class Sandbox:
         self.links: dict[str, Link] = {}
         self.clock = Clock(self.supervisor)
         self.authority = Authority()
+        self.trust = Trust(self.folder / "trust", self.authority, manifest)
         self.files: Files | None = None
         self.is_restricted = False
         self.network = Network(self.supervisor, reserved=[*manifest.app.host_ports, manifest.app.port or 0])
         self.port = manifest.app.port or self.network.choose_port()
         self._stripe_port = self.network.choose_port()
+        self.hosts = Hosts(self.network, self.authority, self.cleanup, self.port)
+        self.usual_ports: dict[int, str] = {}
+        """Each with the link that it leads into."""
         self.values = keys_for(manifest) | {
             "port": str(self.port),
             "app_url": f"http://{LOOPBACK}:{self.port}",
@@ -90,19 +98,33 @@ class Sandbox:
         await self.link("stripe", await self.network.listen(self._stripe_port), partial(dial_host, self.twin_port))
         self.outside_socket = self.cleanup.enter_context(listen_on_host())
         """Calls to any other host arrive here, in plain HTTP and with their own Host header."""
+        outside = Relay(partial(dial_host, port_of(self.outside_socket)))
+        self.cleanup.push_async_callback(outside.close)
+        await self.hosts.open(self.links["stripe"].connection, outside.connection, isolated=self.isolated)
+        # An agent installs packages, and what is behind host_ports is real.
+        self.trust.write(self.inherited, keep_usual_roots=bool(self.confinement or self.manifest.app.host_ports))
         self._webhook_port = port_of(webhooks := listen_on_host())
         await self.link("webhook", webhooks, partial(self.network.dial, self.port))
         for port in set(self.manifest.app.host_ports) if self.isolated else ():
             relay = await Relay.open(await self.network.listen(port), partial(dial_host, port))
             self.cleanup.push_async_callback(relay.close)
 
-    async def serve(self, name: str, port: int, usual_port: int, dial: Dial) -> None:
-        """Give the app a link to a throw-away server, which answers on both ports."""
+    async def serve(self, name: str, port: int, usual_port: int | Sequence[int], dial: Dial) -> None:
+        """Give the app a link to a throw-away server. It answers on `port`, and on its usual ports at any host."""
         await self.link(name, await self.network.listen(port), dial)
-        if self.isolated:
-            self.network.ports.add(usual_port)
-            relay = await Relay.open(await self.network.listen(usual_port), partial(self.network.dial, port))
-            self.cleanup.push_async_callback(relay.close)
+        usual = {usual_port} if isinstance(usual_port, int) else {*usual_port}
+        for it in usual - {self.port, *self.manifest.app.host_ports}:
+            self.hosts.routes[str(it)] = port
+            self.usual_ports[it] = name
+            if self.isolated:
+                self.network.ports.add(it)
+                await self._enter(name, it, "0.0.0.0")
+                # The system may have no IPv6.
+                with suppress(OSError):
+                    await self._enter(name, it, "::1")
+
+    async def _enter(self, link: str, port: int, address: str) -> None:
+        self.cleanup.callback(Entrance(await self.network.listen(port, address), self.links[link].connection).close)
 
     async def link(self, name: str, listener: socket.socket, dial: Dial) -> None:
         """Carry the listener's connections to `dial`, in a way that network faults can act on."""
@@ -136,7 +158,7 @@ class Sandbox:
             return
         if self.isolated:
             try:
-                self.files = Layer(self.supervisor, self.manifest.folder, database)
+                self.files = Layer(self.supervisor, self.manifest.folder, database, self._covers)
                 self.cleanup.callback(self.files.close)
                 await self.files.renew()
                 return
@@ -146,6 +168,13 @@ class Sandbox:
         commands.stand_in_for_programs(self.folder / "bin", self._path)
         with _on_files("copy"):
             await self.files.renew()
+
+    def _covers(self) -> dict[str, str]:
+        covers = dict.fromkeys(self.trust.bundles(self._path), str(self.trust.file))
+        for path, text in resolver_files().items():
+            (own := self.folder / os.path.basename(path)).write_text(text)
+            covers[path] = str(own)
+        return covers
 
     async def renew_files(self) -> None:
         if self.files:
@@ -194,9 +223,20 @@ class Sandbox:
             yield f"The app is not confined to loopback: {self.why_not_isolated}."
 
     @property
+    def resolves_names(self) -> bool:
+        """Whether the app's commands ask the sandbox's name server. In bubblewrap they have no other to ask."""
+        is_confined = bool(self.confinement and self.confinement.bubblewrap)
+        return self.hosts.resolves and (isinstance(self.files, Layer) or self.container is not None or is_confined)
+
+    @property
     def own_folders(self) -> list[Path]:
         """Where the app's commands and their shims write, besides the app's folder."""
         return [self.folder / name for name in ("data", "shims", "gate", "bytecode")]
+
+    @property
+    def read_only_folders(self) -> list[Path]:
+        """What they must see besides, and may not change."""
+        return [self.trust.folder, self.folder / "clock"]
 
     @property
     def inherited(self) -> Mapping[str, str]:

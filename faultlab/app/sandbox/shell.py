@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import psutil
 
-from faultlab.app.processes.environment import environment
+from faultlab.app.processes.environment import environment, without_proxies
 from faultlab.app.processes.log import Log
 from faultlab.app.processes.process import Process
 from faultlab.app.processes.shims.python.faultlab_shim.places import locate
@@ -53,6 +53,7 @@ class Shell:
         """With the host's network and files."""
         values = self._sandbox.values | {"stripe_url": f"http://{LOOPBACK}:{self._sandbox.twin_port}"}
         for_shims = self._for_shims() | {"GUARD": "1", "WATCH": "build", "COPY": "", "LAYER": ""}
+        for_shims |= {"ROUTES": "", "ROOTS": ""}
         env = environment(self._manifest, values, for_shims, self._sandbox.inherited)
         return self._process(outside, fill_command(template, values), env, self._manifest.folder, self._logs)
 
@@ -61,6 +62,7 @@ class Shell:
         for service in self._services:
             inherited = service.variables(inherited)
         env = environment(self._manifest, self._values(port), self._for_shims(), inherited)
+        env = without_proxies(env) | sandbox.trust.variables(env)
         env |= sandbox.clock.variables(env)
         if isinstance(sandbox.files, Copy):
             env |= {name: it for name, it in sandbox.files.variables.items() if name not in self._manifest.app.env}
@@ -77,9 +79,8 @@ class Shell:
 
     def _process(self, supervisor: Supervisor, command: str, env: dict[str, str], folder: Path, logs: Logs) -> Process:
         sandbox, confined = self._sandbox, self._sandbox.confinement
-        prefix = (
-            confined.prefix(folder, sandbox.own_folders, loopback=supervisor is sandbox.supervisor) if confined else []
-        )
+        shown, is_inside = sandbox.read_only_folders, supervisor is sandbox.supervisor
+        prefix = confined.prefix(folder, sandbox.own_folders, readable=shown, loopback=is_inside) if confined else []
         return Process(supervisor, [*prefix, "/bin/sh", "-c", command], env, folder, stdout=logs[0], stderr=logs[1])
 
     def _writing_to_the_copy(self, template: str, folder: Path, home: str) -> str:
@@ -103,6 +104,8 @@ class Shell:
             "COPY": "1" if is_copy else "",
             "LAYER": "1" if isinstance(sandbox.files, Layer) else "",
             "PORTS": " ".join(map(str, sorted({*sandbox.network.ports, *self._manifest.app.host_ports}))),
+            "ROUTES": "" if sandbox.resolves_names else " ".join(f"{a}={b}" for a, b in sandbox.hosts.routes.items()),
+            "ROOTS": str(sandbox.trust.file),
             "DATABASE_PORTS": " ".join(map(str, SERVERS)),
             "LISTENING": "\n".join(
                 [sys.executable, "-ISBc", ask, libraries, descendants.__file__, str(sandbox.folder)]

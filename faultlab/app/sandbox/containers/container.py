@@ -17,6 +17,7 @@ from faultlab.app.processes.environment import SHIMS
 from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox.containers.client import connected, mount
 from faultlab.app.sandbox.containers.image import PYTHON, Image
+from faultlab.app.sandbox.hosts.names import RESOLV_CONF
 from faultlab.errors import UsageError
 
 _SCRIPT = f'exec {PYTHON} -I -S -X utf8 "$0" "$1/handover" 2>"$1/supervisor.log"'
@@ -50,10 +51,17 @@ class Container:
 
     def create(self, api: Any) -> None:
         security = " ".join(api.info().get("SecurityOptions") or ())
+        (resolver := self._folder / "resolv.conf").write_text(RESOLV_CONF)
         host = {
             "NetworkMode": "none",
             "AutoRemove": True,
-            "Mounts": [mount(self._folder, read_only=False), mount(SHIMS.parents[1], read_only=True)],
+            "Mounts": [
+                mount(self._folder, read_only=False),
+                mount(SHIMS.parents[1], read_only=True),
+                mount(resolver, read_only=True) | {"Target": "/etc/resolv.conf"},
+            ],
+            # For the name server, and for ports 80 and 443.
+            "Sysctls": {"net.ipv4.ip_unprivileged_port_start": "0"},
             # SELinux would refuse the mounts and the sockets, and remapped ids would own the files.
             "SecurityOpt": ["label=disable"],
             **({"UsernsMode": "host"} if "name=userns" in security else {}),

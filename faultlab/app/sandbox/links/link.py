@@ -22,6 +22,9 @@ class Toxic:
 
 
 class Link(Protocol):
+    def connection(self) -> asyncio.Protocol:
+        """For a client that came in another way than by the link's own listener."""
+
     async def add(self, toxic: Toxic) -> None:
         """Replaces any earlier toxic. Open connections feel it from their next bytes."""
 

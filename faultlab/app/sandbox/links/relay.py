@@ -33,18 +33,20 @@ class _ActiveToxic:
 
 
 class Relay:
-    _server: asyncio.Server
-
     def __init__(self, dial: Dial) -> None:
         self.connections: set[_Connection] = set()
         self.dial = dial
+        self._server: asyncio.Server | None = None
         self.active: _ActiveToxic | None = None
 
     @classmethod
     async def open(cls, listener: socket.socket, dial: Dial) -> Self:
         relay, loop = cls(dial), asyncio.get_running_loop()
-        relay._server = await loop.create_server(lambda: _Connection(relay), sock=listener, backlog=1024)
+        relay._server = await loop.create_server(relay.connection, sock=listener, backlog=1024)
         return relay
+
+    def connection(self) -> asyncio.Protocol:
+        return _Connection(self)
 
     async def add(self, toxic: Toxic, *, elsewhere: bool = False) -> None:
         await self.lift()
@@ -59,7 +61,8 @@ class Relay:
             await _drop([connection for connection in self.connections if connection.hung])
 
     async def close(self) -> None:
-        self._server.close()
+        if self._server is not None:
+            self._server.close()
         await _drop(list(self.connections))
 
 
@@ -134,7 +137,9 @@ class _Connection(asyncio.Protocol):
             self._server.write(data)
 
     def eof_received(self) -> bool:
-        """The reply may still come."""
+        """The reply may still come, but not over TLS, which cannot be half closed."""
+        if self.client.get_extra_info("sslcontext"):
+            return False
         self._requests_ended = True
         if self._server is None:
             return True

@@ -57,6 +57,9 @@ class ToxiproxyLink:
             link._cleanup = cleanup.pop_all()
         return link
 
+    def connection(self) -> asyncio.Protocol:
+        return self._client_side.connection()
+
     async def add(self, toxic: Toxic) -> None:
         await self.lift()
         # Noted first, so that a cancelled add is still lifted.

@@ -4,7 +4,7 @@
 const dgram = require('dgram');
 const fs = require('fs');
 const net = require('net');
-const { nodeSqlite, wrap } = require('./patching.cjs');
+const { API_HOST, nodeSqlite, wrap } = require('./patching.cjs');
 const { locate, resolve } = require('./places.cjs');
 
 const LOCAL = /^(|(.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?|::ffff:127\.0\.0\.1)$/i;
@@ -13,6 +13,7 @@ module.exports = function guard(settings) {
   const { FOLDER: folder, WATCH: watch, COPY: copy } = settings;
   const allowed = new Set(settings.PORTS.split(' '));
   const noted = new Set();
+  const routes = new Map(settings.ROUTES.split(' ').map((route) => route.split('=')));
 
   function note(kind, target) {
     const line = `${kind}\t${target.replaceAll('\n', ' ')}\n`;
@@ -58,11 +59,23 @@ module.exports = function guard(settings) {
     args[0] = typeof args[0] === 'string' ? path : { ...options, path };
   }
 
+  // Where the sandbox has no name server, host names and the usual ports are led to the stand-ins. See routes.py.
+  function toTheStandIn(args) {
+    const options = optionsOf(args);
+    const [host, key] = [options.host || 'localhost', String(options.port)];
+    if (options.path || (['80', '443'].includes(key) && LOCAL.test(host))) return;
+    const port = Number(routes.get(key === '443' && API_HOST.test(host) ? 'stripe' : key));
+    if (!port) return;
+    const led = { ...options, host: '127.0.0.1', port, family: 4 };
+    args.splice(0, typeof args[1] === 'string' ? 2 : 1, led);
+  }
+
   wrap(net.Server.prototype, 'listen', (listen, server, args) => (inTheCopy(args, true), listen.apply(server, args)));
   // TLS, HTTP and fetch all come through here.
   wrap(net.Socket.prototype, 'connect', (connect, socket, args) => {
     const given = Array.isArray(args[0]) ? args[0] : args;
     inTheCopy(given, false);
+    toTheStandIn(given);
     const { path, host, port } = optionsOf(given);
     const error = refusal(path ? (path[0] === '\0' ? `@${path.slice(1)}` : resolve(path)) : host || 'localhost', port);
     if (!error) return connect.apply(socket, args);

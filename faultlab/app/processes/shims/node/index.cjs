@@ -24,8 +24,8 @@ if (folder) {
     handshake,
   });
   if (setting('SQLITE')) require('./sqlite.cjs')(setting('SQLITE'), path.join(folder, 'gate'));
-  if (process.env.FAULTLAB_POSTGRES_PORTS) require('./postgres.cjs')(process.env);
-  const names = ['FOLDER', 'WATCH', 'COPY', 'PORTS', 'DATABASE_PORTS', 'LISTENING'];
+  if (setting('ROOTS')) require('./trust.cjs')(setting('ROOTS'));
+  const names = ['FOLDER', 'WATCH', 'COPY', 'PORTS', 'DATABASE_PORTS', 'LISTENING', 'ROUTES'];
   require('./guard.cjs')(Object.fromEntries(names.map((name) => [name, setting(name) ?? ''])));
   if (setting('COPY')) require('./files.cjs').redirect(folder);
   else if (setting('LAYER')) require('./files.cjs').mendRename();

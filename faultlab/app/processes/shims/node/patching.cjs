@@ -1,6 +1,8 @@
 // What the shim's parts share.
 'use strict';
 
+exports.API_HOST = /^(api|files|uploads|connect|meter-events)\.stripe\.com\.?$/i;
+
 // `around` gets the original, its `this` and its arguments.
 exports.wrap = function wrap(owner, name, around) {
   if (owner[name]) owner[name] = new Proxy(owner[name], { apply: around });

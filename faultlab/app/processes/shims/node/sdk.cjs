@@ -7,9 +7,8 @@ const http = require('http');
 const https = require('https');
 const net = require('net');
 const tls = require('tls');
-const { wrap } = require('./patching.cjs');
+const { API_HOST, wrap } = require('./patching.cjs');
 
-const API_HOST = /^(api|files|connect|meter-events)\.stripe\.com\.?$/i;
 const ANY_HOST = /(^|\.)stripe\.com\.?$/i;
 
 function isFromSdk(headers) {

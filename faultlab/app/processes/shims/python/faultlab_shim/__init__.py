@@ -25,6 +25,11 @@ if SETTINGS.get("SQLITE"):
 if SETTINGS.get("COPY"):
     for _name in ("sqlite3.dbapi2", "socket"):
         _PATCHES.setdefault(_name, []).append("files")
+ROUTES = dict(route.split("=") for route in SETTINGS.get("ROUTES", "").split())
+for _name in ("socket", "gevent.socket", "uvloop") if ROUTES else ():
+    _PATCHES.setdefault(_name, []).append("routes")
+if SETTINGS.get("ROOTS"):
+    _PATCHES["ssl"] = ["trust"]
 _CHECKS = dict.fromkeys(("socket.connect", "socket.sendto", "socket.sendmsg"), "check_address")
 _CHECKS.update({"socket.getaddrinfo": "check_lookup", "socket.gethostbyname": "check_lookup"})
 _CHECKS.update({"sqlite3.connect": "check_sqlite"})
@@ -41,6 +46,9 @@ def install() -> None:
             _part("files").patch(sys.modules[name])
     elif SETTINGS.get("LAYER"):
         os.rename, os.replace = _Rename(os.rename), _Rename(os.replace)
+    for name, part in (("socket", "routes"), ("ssl", "trust")):
+        if name in sys.modules and part in _PATCHES.get(name, ()):
+            _part(part).patch(sys.modules[name])
     if not sys.dont_write_bytecode and not sys.pycache_prefix:
         _keep_bytecode_apart()
 

@@ -9,13 +9,14 @@ import _socket
 import errno
 import os
 
-from . import SETTINGS
+from . import ROUTES, SETTINGS
 from .places import is_own, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+IPV6 = _socket.AF_INET6
 _WATCH = SETTINGS.get("WATCH")
 _LOCAL = {"", "localhost", "0.0.0.0", "::", "::1", "::ffff:127.0.0.1", _socket.gethostname().lower()}
 _allowed = set(SETTINGS.get("PORTS", "").split())
@@ -37,11 +38,11 @@ def note(kind: str, target: str) -> None:
 def allows(host: str, port: object, kind: str = "server") -> bool:
     """A host that begins with / or @ is a Unix socket."""
     is_unix = host[:1] in ("/", "@")
-    is_local = is_unix or _is_local(host)
+    is_here = is_unix or is_local(host)
     key = host if is_unix else str(port)
-    if is_local and (key in _allowed or (host[:1] == "/" and f"{resolve(host)}/".startswith(SETTINGS["FOLDER"] + "/"))):
+    if is_here and (key in _allowed or (host[:1] == "/" and f"{resolve(host)}/".startswith(SETTINGS["FOLDER"] + "/"))):
         return True
-    if _WATCH == "refuse" and is_local and host[:1] != "/" and key in _listening():
+    if _WATCH == "refuse" and is_here and host[:1] != "/" and key in _listening():
         _allowed.add(key)
         return True
     if _WATCH == "build" and kind == "server" and key not in SETTINGS["DATABASE_PORTS"].split():
@@ -54,12 +55,12 @@ def refusal(host: str) -> str:
     return f"Connection refused: faultlab does not let the app reach {host.rpartition('@')[2] or 'this machine'}"
 
 
-def _is_local(host: str) -> bool:
+def is_local(host: str) -> bool:
     name = host.lower().strip("[]").rstrip(".")
-    return name in _LOCAL or name.endswith(".localhost") or (name.startswith("127.") and _is_numeric(name))
+    return name in _LOCAL or name.endswith(".localhost") or (name.startswith("127.") and is_numeric(name))
 
 
-def _is_numeric(host: str) -> bool:
+def is_numeric(host: str) -> bool:
     return ":" in host or host.replace(".", "").isdigit()
 
 
@@ -84,7 +85,7 @@ def check_address(_: Any, address: Any) -> None:
 def check_lookup(host: Any, port: Any = None, *_: Any) -> None:
     name = os.fsdecode(host) if isinstance(host, (str, bytes)) else ""
     is_stripe = SETTINGS["GUARD"] and f".{name}".lower().rstrip(".").endswith(".stripe.com")
-    if is_stripe or not (_is_local(name) or _is_numeric(name) or allows(name, port)):
+    if is_stripe or not (is_local(name) or is_numeric(name) or allows(name, port)):
         raise _socket.gaierror(-2, f"faultlab does not let the app reach {name}")
 
 
@@ -104,8 +105,16 @@ def check_sqlite(database: Any) -> None:
             raise PermissionError(errno.EACCES, "faultlab does not let the app open your own database", path)
 
 
-def check_postgres(options: Any, error: Any) -> None:
-    """libpq makes its own sockets. What `options` lacks, it takes from variables."""
+def _port_for(host: str, port: object) -> int | None:
+    if not ROUTES:
+        return None
+    from . import routes
+
+    return routes.port_for(host, port)
+
+
+def check_postgres(options: Any, error: Any) -> dict[str, str]:
+    """libpq makes its own sockets. What `options` lacks, it takes from variables. Gives the options to change."""
 
     def listed(name: str) -> list[str]:
         return str(options.get(name) or os.environ.get(f"PG{name.upper()}", "")).split(",")
@@ -114,8 +123,11 @@ def check_postgres(options: Any, error: Any) -> None:
     for host, port in zip(hosts, ports if len(ports) == len(hosts) else ports[:1] * len(hosts)):  # noqa: B905
         # With no host, libpq takes a socket in a folder that was chosen when it was compiled.
         place = f"{host or '/(default)'}/.s.PGSQL.{port or 5432}" if host[:1] in ("", "/", "@") else host
+        if led := _port_for(place, port or 5432):
+            return {"host": "127.0.0.1", "hostaddr": "127.0.0.1", "port": str(led)}
         if not allows(place, port or 5432, "postgres"):
             raise error(refusal(place))
+    return {}
 
 
 def patch(module: Any) -> None:
@@ -123,27 +135,33 @@ def patch(module: Any) -> None:
     name = module.__name__
     if name == "psycopg":
 
-        def check_psycopg(_: Any, conninfo: str = "", **options: Any) -> None:
+        def check_psycopg(_: Any, conninfo: str = "", **options: Any) -> dict[str, str]:
             given = {key: options[key] for key in ("host", "hostaddr", "port") if options.get(key) is not None}
-            check_postgres({**module.conninfo.conninfo_to_dict(conninfo), **given}, module.OperationalError)
+            return check_postgres({**module.conninfo.conninfo_to_dict(conninfo), **given}, module.OperationalError)
 
         module.Connection.connect = classmethod(_after(check_psycopg, module.Connection.connect.__func__))
         connect = module.AsyncConnection.connect.__func__
         module.AsyncConnection.connect = classmethod(_after_async(check_psycopg, connect))
         module.connect = module.Connection.connect
     elif name == "psycopg2":
+        original = module._connect
 
-        def check_psycopg2(dsn: str, *_: Any, **__: Any) -> None:
-            check_postgres(module.extensions.parse_dsn(dsn), module.OperationalError)
+        def connect_psycopg2(dsn: str, *arguments: Any, **options: Any) -> Any:
+            changes = check_postgres(module.extensions.parse_dsn(dsn), module.OperationalError)
+            return original(module.extensions.make_dsn(dsn, **changes), *arguments, **options)
 
-        module._connect = _after(check_psycopg2, module._connect)
+        module._connect = connect_psycopg2
     elif name in ("MySQLdb.connections", "mariadb.connections"):
 
-        def check_mysql(_: Any, host: Any = None, *__: Any, **options: Any) -> None:
+        def check_mysql(_: Any, *given: Any, **options: Any) -> dict[str, Any]:
+            host = given[0] if given else options.get("host")
+            if not given and (led := _port_for(host or "localhost", options.get("port") or 3306)):
+                return {"host": "127.0.0.1", "port": led}
             if host in (None, "", "localhost"):
                 host = options.get("unix_socket") or "/(default)/mysql.sock"
             if not allows(host, options.get("port") or 3306, "mysql"):
                 raise __import__(name.partition(".")[0]).OperationalError(2002, refusal(host))
+            return {}
 
         module.Connection.__init__ = _after(check_mysql, module.Connection.__init__)
     elif name == "mysql.connector":
@@ -162,8 +180,10 @@ def patch(module: Any) -> None:
 
 
 def _after(check: Any, function: Any) -> Any:
+    """`check` may give options to change."""
+
     def checked(*arguments: Any, **options: Any) -> Any:
-        check(*arguments, **options)
+        options.update(check(*arguments, **options) or {})
         return function(*arguments, **options)
 
     return checked
