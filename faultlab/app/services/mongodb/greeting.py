@@ -1,0 +1,26 @@
+"""Rewrites `hello`, so that drivers take the proxy for the replica set's only member."""
+
+from faultlab.app.services.mongodb.messages import Document
+from faultlab.app.services.mongodb.sign_in import MECHANISMS
+
+COMMANDS = ("hello", "isMaster", "ismaster")
+
+# The proxy must be able to read every message, and itself does the signing in and the waiting for news.
+_KEPT_FROM_THE_SERVER = (
+    "compression",
+    "saslSupportedMechs",
+    "speculativeAuthenticate",
+    "topologyVersion",
+    "maxAwaitTimeMS",
+)
+
+
+def for_server(hello: Document) -> Document:
+    return {name: value for name, value in hello.items() if name not in _KEPT_FROM_THE_SERVER}
+
+
+def for_driver(hello: Document, reply: Document, address: str, set_name: str) -> Document:
+    ours = {"hosts": [address], "primary": address, "me": address, "setName": set_name}
+    if "saslSupportedMechs" in hello:
+        ours["saslSupportedMechs"] = list(MECHANISMS)
+    return {**reply, **ours} if reply.get("ok") else reply
