@@ -149,7 +149,8 @@ async def test_the_failure_is_one_that_the_server_gives(app, db):
     watch(app.database, Action.FAIL, "write")
     with pytest.raises(OperationFailure) as ours:
         await db.a.update_one({}, {"$set": {"n": 1}})
-    assert ours.value.details.items() <= real.value.details.items()
+    assert real.value.details["errmsg"].endswith(ours.value.details.pop("errmsg"))
+    assert ours.value.details == {name: real.value.details[name] for name in ("ok", "code", "codeName")}
     assert "errorLabels" not in real.value.details
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import bson
 from pymongo.errors import OperationFailure
 
 from faultlab.app.sandbox.clock.clock import Clock
@@ -34,7 +35,7 @@ class Ageing:
                         await self._expire(collection, index)
 
     async def _redefine(self, view: Collection, options: Document) -> None:
-        if b"$$NOW" in getattr(options, "raw", b""):
+        if b"$$NOW" in bson.encode(options):
             options = self._views.setdefault(view.full_name, options)
             pipeline = in_expression(options["pipeline"], self._clock)
             await view.database.command("collMod", view.name, viewOn=options["viewOn"], pipeline=pipeline)

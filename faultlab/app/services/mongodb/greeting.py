@@ -1,5 +1,7 @@
 """Rewrites `hello`, so that drivers take the proxy for the replica set's only member."""
 
+from typing import Any
+
 from faultlab.app.services.mongodb.messages import Document
 from faultlab.app.services.mongodb.sign_in import MECHANISMS
 
@@ -19,8 +21,12 @@ def for_server(hello: Document) -> Document:
     return {name: value for name, value in hello.items() if name not in _KEPT_FROM_THE_SERVER}
 
 
-def for_driver(hello: Document, reply: Document, address: str, set_name: str) -> Document:
-    ours = {"hosts": [address], "primary": address, "me": address, "setName": set_name}
+def is_from_node(hello: Document) -> bool:
+    return str(hello.get("client", {}).get("driver", {}).get("name")).startswith("nodejs")
+
+
+def for_driver(hello: Document, reply: Document, address: str, set_name: str) -> dict[str, Any]:
+    ours: dict[str, Any] = {"hosts": [address], "primary": address, "me": address, "setName": set_name}
     if "saslSupportedMechs" in hello:
         ours["saslSupportedMechs"] = list(MECHANISMS)
-    return {**reply, **ours} if reply.get("ok") else reply
+    return {**reply, **ours}

@@ -11,15 +11,11 @@ from faultlab.app.services.mongodb.client import Client
 from faultlab.app.services.mongodb.session import Session
 from faultlab.app.services.mongodb.shared import Shared
 
-_NEWS_AFTER_A_CUT = (0.01, 0.03, 0.1)
-"""Pauses. A driver that has lost a connection waits for its monitor, which sleeps half a second unless it hears news."""
-
 
 class Proxy:
     def __init__(self, shared: Shared, tls: ssl.SSLContext) -> None:
         self._shared, self._tls = shared, tls
         self._connections: set[asyncio.Task[None]] = set()
-        self._news: list[asyncio.TimerHandle] = []
         self._holds = 0
         shared.writes_allowed.set()
 
@@ -59,10 +55,4 @@ class Proxy:
             with closing(server), suppress(OSError, EOFError, BSONError):
                 await session.carry()
             await session.abort_transactions()
-        for timer in self._news:
-            timer.cancel()
-        self._news = [asyncio.get_running_loop().call_later(it, self._wake_monitors) for it in _NEWS_AFTER_A_CUT]
-
-    def _wake_monitors(self) -> None:
-        self._shared.news.set()
-        self._shared.news = asyncio.Event()
+        self._shared.monitors.wake_after_a_cut()

@@ -27,7 +27,8 @@ def filled(template: Any, values: Mapping[str, Any], *, in_expression: bool = Fa
     if isinstance(template, list | tuple):
         return [filled(it, values, in_expression=in_expression) for it in template]
     if not isinstance(template, Mapping):
-        value = fill(template, values)
+        # In a list, a lone placeholder keeps its value's type.
+        (value,) = fill([template], values)
         if not names_in(template):
             return value
         if isinstance(value, Mapping) and any(key.startswith("$") for key in value):

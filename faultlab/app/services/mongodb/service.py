@@ -42,6 +42,7 @@ class Mongodb(Database):
         self._misnamed: dict[str, str] = {}
         set_name = await asyncio.to_thread(lambda: settings.set_name)
         common = shared.Shared(self, path, address, set_name, self._accounts)
+        self._monitors = common.monitors
         self._proxy = proxy.Proxy(common, sandbox.authority.server_context())
         sandbox.cleanup.push_async_callback(self._proxy.disconnect_all)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._proxy.dial)
@@ -74,7 +75,8 @@ class Mongodb(Database):
             elif name not in self._misnamed:
                 # A collection appears only with its first document, so this may be no mistake.
                 made = [it.name async for it, _ in contents.collections(self._connection)]
-                self._misnamed |= {name: it for it in difflib.get_close_matches(name, made, 1, 0.75)}
+                if alike := difflib.get_close_matches(name, made, 1, 0.75):
+                    self._misnamed[name] = alike[0]
         return pick(fact.pick or "@", found or [])
 
     async def newest_rows(self, most: int) -> dict[str, list[dict[str, Any]]]:
@@ -84,6 +86,8 @@ class Mongodb(Database):
             return await reading.newest(self._connection, most)
 
     async def clock_moved(self) -> None:
+        # mongoose takes itself for disconnected while its last heartbeat looks old.
+        self._monitors.wake()
         with _as_error(AppError, "MongoDB could not follow the clock: "):
             await self._ageing.catch_up()
 

@@ -5,7 +5,7 @@ A write outside a transaction commits by itself, so it has all three moments.
 
 import asyncio
 from collections.abc import Awaitable, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, TypeVar
 
 import bson
@@ -31,6 +31,7 @@ class Session:
         self._shared, self._client, self._replies, self._server = shared, client, replies, server
         self._sign_in = sign_in.SignIn(shared.accounts)
         self._clock = shared.database.sandbox.clock
+        self._is_node = False
 
     async def carry(self) -> None:
         """Raises ConnectionError to cut the connection."""
@@ -59,18 +60,26 @@ class Session:
                 await self._abort(session)
 
     async def _greet(self, request: Message) -> None:
-        shared, patience = self._shared, request.body.get("maxAwaitTimeMS")
-        streams = patience is not None and request.allows_many_replies
-        while True:
+        monitors, patience = self._shared.monitors, request.body.get("maxAwaitTimeMS")
+        self._is_node |= greeting.is_from_node(request.body)
+        if patience is None or not request.allows_many_replies:
             if patience is not None:
-                with suppress(TimeoutError):
-                    await self._unless_gone(asyncio.wait_for(shared.news.wait(), patience / 1000))
-            self._server.write(command(greeting.for_server(request.body)))
-            reply = {**(await Message.read(self._replies)).body, "localTime": date_on(self._clock)}
-            ours = greeting.for_driver(request.body, reply, shared.address, shared.set_name)
-            await self._client.send(request.reply(ours, more_to_come=streams))
-            if not streams:
-                return
+                await self._unless_gone(monitors.wait_for_news(patience / 1000))
+            await self._client.send(request.reply(await self._hello(request)))
+            return
+        with monitors.streaming(to_node=self._is_node):
+            while True:
+                reply = await self._hello(request)
+                if self._is_node:
+                    # After a cut, that driver drops the stream and sleeps for a heartbeat, if it has a version.
+                    reply.pop("topologyVersion", None)
+                await self._client.send(request.reply(reply, more_to_come=True))
+                await self._unless_gone(monitors.wait_for_news(patience / 1000))
+
+    async def _hello(self, request: Message) -> dict[str, Any]:
+        self._server.write(command(greeting.for_server(request.body)))
+        reply = {**(await Message.read(self._replies)).body, "localTime": date_on(self._clock)}
+        return greeting.for_driver(request.body, reply, self._shared.address, self._shared.set_name)
 
     async def _write_alone(self, request: Message, table: str) -> None:
         if await self._write_fails(request, table) or await self._fails(request, "commit", table):
@@ -153,6 +162,8 @@ class Session:
         # An app that wants no reply may well leave at once, and its write still counts.
         action = await (asking if request.more_to_come else self._unless_gone(asking))
         if action is Action.CUT:
+            if self._is_node:
+                await self._shared.monitors.wait_for_node()
             if "txnNumber" in request.body and (
                 request.name == "commitTransaction" or "autocommit" not in request.body
             ):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from faultlab.app.services.database import Database
 from faultlab.app.services.mongodb.messages import Document
+from faultlab.app.services.mongodb.monitors import Monitors
 from faultlab.app.services.mongodb.sign_in import Accounts
 
 
@@ -33,5 +34,4 @@ class Shared:
     cut_again: set[tuple[bytes, int]] = field(default_factory=set)
     """Commands that were cut, and that the driver will send once more without telling the app."""
     writes_allowed: asyncio.Event = field(default_factory=asyncio.Event)
-    news: asyncio.Event = field(default_factory=asyncio.Event)
-    """Wakes the drivers' monitors."""
+    monitors: Monitors = field(default_factory=Monitors)
