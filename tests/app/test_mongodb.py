@@ -366,7 +366,7 @@ async def test_facts_pick_from_the_matching_documents(app, db):
     assert await read(app, "users", {"$expr": {"$eq": ["$email", "{email}"]}}, email="$email") == []
     assert await read(app, "user", pick="[0].n") is None
     assert any("collection user, which the app has not made. Did you mean users?" in it for it in app.remarks())
-    assert [it["n"] for it in (await app.database.newest_rows(1))["users"]] == [3]
+    assert [(it["n"], it["paid"]) for it in (await app.database.newest_rows(2))["users"]] == [(3, None), (2, 7)]
     with pytest.raises(Unfilled):
         await read(app, "users", {"email": "{email}"})
 

@@ -63,12 +63,14 @@ async def matching(connection: Connection, name: str, wanted: Mapping[str, Any])
 
 
 async def newest(connection: Connection, most: int) -> dict[str, list[dict[str, Any]]]:
+    """As rows, so each has every field that another in its collection has."""
     tables: dict[str, list[dict[str, Any]]] = {}
     async for collection, described in collections(connection):
         if described["type"] == "collection":
             documents = await collection.find(sort=[("$natural", -1)], limit=most).to_list()
             tables.setdefault(collection.name, []).extend(map(_as_json, documents))
-    return tables
+    blanks = {name: {field: None for row in rows for field in row} for name, rows in tables.items()}
+    return {name: [blanks[name] | row for row in rows] for name, rows in tables.items()}
 
 
 def _typed(extended_json: Mapping[str, Any]) -> Any:
