@@ -4,6 +4,7 @@ from faultlab.app.app import App
 from faultlab.app.errors import AppError, DatabaseError
 from faultlab.app.processes.log import Log
 from faultlab.app.processes.process import Output
+from faultlab.app.sandbox.connector import Connector
 from faultlab.app.sandbox.containers.image import Image, build_image
 from faultlab.app.sandbox.links.link import Toxic
 from faultlab.app.services.database import Action, Moment
@@ -15,6 +16,7 @@ __all__ = [
     "Action",
     "App",
     "AppError",
+    "Connector",
     "DatabaseError",
     "Image",
     "Log",

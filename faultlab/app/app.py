@@ -4,13 +4,14 @@ import asyncio
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from faultlab import waits
 from faultlab.app.errors import AppError
 from faultlab.app.processes import diagnosis
-from faultlab.app.processes.group import ProcessGroup
+from faultlab.app.processes.group import Member, ProcessGroup
 from faultlab.app.processes.log import Log
 from faultlab.app.processes.process import MAX_OUTPUT, Output, Process, finish
 from faultlab.app.processes.supervisor import Supervisor
@@ -38,12 +39,20 @@ class App:
         self.database = next(iter(self.databases), None)
         self.mail = next(it for it in self.services if isinstance(it, Mail))
         self.shell = Shell(sandbox, self.log, self.services)
-        commands = {"start": self.manifest.app.start}
-        commands |= {f"worker {it + 1}".removesuffix(" 1"): run for it, run in enumerate(self.manifest.app.worker)}
-        self.processes = ProcessGroup(commands, self.shell.spawn, AppPort(sandbox))
+        settings = self.manifest.app
+        self.ports = [sandbox.port, *(sandbox.network.choose_port() for _ in range(max(1, settings.instances - 1)))]
+        """Of the instances. With one, the second is kept for a spare."""
+        instances = map(self._instance, range(settings.instances if settings.start else 0))
+        workers = (Member(_named("worker", at), partial(self.shell.spawn, it)) for at, it in enumerate(settings.worker))
+        self.processes = ProcessGroup([*instances, *workers])
+        self.why_no_spare = ""
         self._attempts = Attempts(sandbox)
         self._setup_is_portable = True
         self._setup_left_a_server = False
+
+    def _instance(self, place: int) -> Member:
+        spawn = partial(self.shell.spawn, self.manifest.app.start or "", port=self.ports[place])
+        return Member(_named("server", place), spawn, AppPort(self.sandbox, self.ports[place]))
 
     @classmethod
     async def open(
@@ -107,6 +116,7 @@ class App:
         return snapshot
 
     async def restore(self, snapshot: Snapshot) -> None:
+        self.sandbox.clock.reset()
         await self.sandbox.restore(snapshot)
         for service in self.services:
             await service.reset(snapshot)
@@ -124,11 +134,50 @@ class App:
         if self._attempts.own_ports is None:
             self._attempts.own_ports = self.sandbox.network.listening_ports()
 
-    async def kill(self) -> None:
-        await self.processes.kill()
+    async def kill(self, name: str = "") -> None:
+        """All of its processes, or the one of that name."""
+        for service in self.services:
+            await service.before_kill()
+        await self.processes.kill([name] if name else None)
         # Each proxy on the way needs a few turns of the loop to pass on that the app's connections closed.
         for _ in range(12):
             await asyncio.sleep(0)
+        for service in self.services:
+            await service.after_kill()
+
+    @property
+    def instances(self) -> int:
+        return sum(it.port is not None for it in self.processes.members.values())
+
+    async def add_spare(self) -> None:
+        """Run a second instance of an app that has one, if it will start."""
+        if self.instances == 1 and not self.why_no_spare:
+            spare = self._instance(1)
+            self.processes.members[spare.name] = spare
+            try:
+                await self.processes.start()
+            except AppError as error:
+                self.why_no_spare = error.message
+                await self.drop_spare()
+                await self.start()
+
+    async def drop_spare(self) -> None:
+        if self.instances > self.manifest.app.instances:
+            await self.kill(name := _named("server", 1))
+            del self.processes.members[name]
+
+    async def move_clock(self, moment: float, *, timers: bool) -> None:
+        """Put the date forward. With `timers`, sleeps and timers that would have ended by then do."""
+        clock = self.sandbox.clock
+        await (clock.wait_out(max(1, round(moment - clock.now()))) if timers else clock.move_to(moment))
+        for service in self.services:
+            await service.clock_moved()
+
+    def why_state_keeps_time(self) -> str | None:
+        """Why a database or a queue would keep the real time, though the app's clock moved."""
+        if self.manifest.app.host_ports:
+            return "the servers behind host_ports keep the real time"
+        return self.sandbox.clock.why_servers_stay if self.manifest.app.servers else None
 
     async def run(
         self, command: str, values: Mapping[str, Any] | None = None, *, timeout: float = waits.COMMAND
@@ -148,7 +197,9 @@ class App:
         """Whether a snapshot demonstrably holds all of the app's state."""
         settings = self.manifest.app
         running = (names for key, names in settings.placeholders() if key == "start" or key.startswith("env."))
-        told = any(names & {"data_dir", "database_url"} for names in running)
+        told = any(
+            name == "data_dir" or name.startswith(("database_", *settings.servers)) for it in running for name in it
+        )
         held = self.sandbox.files is not None or (told and all(it.is_private for it in self.services))
         return held and not settings.host_ports and not self._setup_left_a_server
 
@@ -170,6 +221,12 @@ class App:
     def remarks(self) -> list[str]:
         """What the user should know about how the app is run, as far as is known by now."""
         remarks = [*self.sandbox.remarks(), *(remark for it in self.services for remark in it.remarks())]
+        if self.why_no_spare:
+            remarks.append(f"Two instances were not tried. {self.why_no_spare}")
         if self.manifest.app.host_ports:
             remarks.append("What is behind host_ports is yours: the app can change it, and it is never reset.")
         return remarks + self._attempts.databases(self._database_file) + self._attempts.others()
+
+
+def _named(kind: str, place: int) -> str:
+    return f"{kind} {place + 1}" if place else kind

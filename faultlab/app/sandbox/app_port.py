@@ -1,4 +1,4 @@
-"""The port on which `start` serves, and when the app there is ready."""
+"""The port on which an instance of `start` serves, and when the app there is ready."""
 
 import asyncio
 import time
@@ -14,13 +14,8 @@ from faultlab.manifest import fill
 
 
 class AppPort:
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox, self._manifest, self._network, self._port = (
-            sandbox,
-            sandbox.manifest,
-            sandbox.network,
-            sandbox.port,
-        )
+    def __init__(self, sandbox: Sandbox, port: int) -> None:
+        self._sandbox, self._manifest, self._network, self._port = sandbox, sandbox.manifest, sandbox.network, port
 
     async def is_open(self) -> bool:
         try:
@@ -36,7 +31,7 @@ class AppPort:
 
     async def why_not_ready(self, check_running: Callable[[], None], *, is_first: bool) -> str | None:
         """Waits for the app to be ready, and gives None if it became so."""
-        path = fill(self._manifest.app.ready, self._sandbox.values)
+        path = fill(self._manifest.app.ready, self._sandbox.values | {"app_url": ""})
         url = f"http://{LOOPBACK}:{self._port}{path or '/'}" if not path or path[0] == "/" else path
         began = on_right_track = time.monotonic()
         may_stray = is_first and not (self._manifest.app.port or self._manifest.uses("port"))

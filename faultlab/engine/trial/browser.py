@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 import aiohttp
 from yarl import URL
 
-from faultlab.app import App
+from faultlab.app import App, Connector
 from faultlab.engine.trial.forms import choose_form
 from faultlab.manifest import StepRequest, fill, pick
 
@@ -81,11 +81,12 @@ class Cookies:
 
 
 class Browser:
-    def __init__(self, app: App, timeout: float) -> None:
+    def __init__(self, app: App, timeout: float, port: int | None = None) -> None:
+        """With a `port`, all of its requests go to that instance."""
         self._app = app
         self._timeout = timeout
         self._session = aiohttp.ClientSession(
-            connector=app.sandbox.connector(),
+            connector=Connector(app.sandbox.network, port),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=timeout),
         )
