@@ -5,9 +5,11 @@ import logging
 import re
 import socket
 import weakref
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from faultlab.app.sandbox.network import dial_host, listen_on_host, port_of
 from faultlab.app.sandbox.sandbox import Sandbox
 from faultlab.app.services.mailbox import KEY_LIFE, Message, mailbox_of, read_mime
 from faultlab.app.services.service import Service
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from aiosmtpd.smtp import SMTP, Envelope, Session
 
 MAX_MESSAGE = 32 * 1024 * 1024
+PLAIN_PORTS = (25, 587, 1025, 2525, 2587)
+TLS_PORTS = (465, 2465)
 # Closing an idle connection under a pool's feet would be a fault that nobody planned.
 _IDLE_SECONDS = 24 * 3600
 
@@ -31,10 +35,12 @@ class Mail(Service):
         self._sessions: weakref.WeakSet[SMTP] = weakref.WeakSet()
 
     async def start(self) -> dict[str, str]:
-        port = self.sandbox.network.choose_port()
-        if self.sandbox.manifest.uses("smtp_port"):
-            await self._serve(await self.sandbox.network.listen(port))
-        return {"smtp_port": str(port)}
+        ports = {name: self.sandbox.network.choose_port() for name in ("smtp", "smtps")}
+        for name, usual in (("smtp", PLAIN_PORTS), ("smtps", TLS_PORTS)):
+            listener = self.sandbox.cleanup.enter_context(listen_on_host())
+            await self._serve(listener, tls_at_once=name == "smtps")
+            await self.sandbox.serve(name, ports[name], self._free(usual), partial(dial_host, port_of(listener)))
+        return {"smtp_port": str(ports["smtp"])}
 
     def count(self, to: str, subject_pattern: str) -> int:
         return self._mailbox.count(to, subject_pattern)
@@ -55,7 +61,15 @@ class Mail(Service):
         self._mailbox.clear()
         self._keys_expire.clear()
 
-    async def _serve(self, listener: socket.socket) -> None:
+    def _free(self, ports: Iterable[int]) -> tuple[int, ...]:
+        """Without those that the app's commands name, as when one of them runs a mail catcher."""
+        app = self.sandbox.manifest.app
+        named = re.findall(r"\w+", " ".join([app.start or "", *app.worker]))
+        return tuple(port for port in ports if str(port) not in named)
+
+    async def _serve(self, listener: socket.socket, *, tls_at_once: bool) -> None:
+        tls = self.sandbox.authority.server_context()
+
         def session() -> "SMTP":
             from aiosmtpd.smtp import SMTP, AuthResult
 
@@ -69,6 +83,7 @@ class Mail(Service):
                 data_size_limit=MAX_MESSAGE,
                 enable_SMTPUTF8=True,
                 timeout=_IDLE_SECONDS,
+                tls_context=None if tls_at_once else tls,
                 auth_require_tls=False,
                 authenticator=lambda *_: AuthResult(success=True),
             )
@@ -79,7 +94,7 @@ class Mail(Service):
         if not (logger := logging.getLogger("mail.log")).handlers:
             logger.addHandler(logging.NullHandler())
         loop = asyncio.get_running_loop()
-        server = await loop.create_server(session, sock=listener)
+        server = await loop.create_server(session, sock=listener, ssl=tls if tls_at_once else None)
         self.sandbox.cleanup.callback(self._close, server)
 
     def _close(self, server: asyncio.Server) -> None:

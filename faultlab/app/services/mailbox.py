@@ -26,6 +26,8 @@ class Message:
     body: str
     template: str = ""
     """The name of a stored template, if that is where the real subject is."""
+    number: int = 0
+    """Its place in the mailbox."""
 
 
 def addresses(fields: Iterable[str]) -> tuple[str, ...]:
@@ -53,12 +55,13 @@ class Mailbox:
     def __init__(self) -> None:
         self._subjects: dict[str, list[str]] = defaultdict(list)
         self._recent: deque[Message] = deque()
-        self._size = 0
+        self._size = self._last = 0
         self.templates: set[str] = set()
 
     def add(self, message: Message) -> None:
         subject = message.subject or message.template
-        kept = Message(message.recipients, subject[:MAX_SUBJECT], message.body[:MAX_BODY])
+        self._last += 1
+        kept = Message(message.recipients, subject[:MAX_SUBJECT], message.body[:MAX_BODY], number=self._last)
         for recipient in kept.recipients:
             self._subjects[recipient].append(kept.subject)
         if not message.subject and message.template and len(self.templates) < 20:
