@@ -26,7 +26,8 @@ LINK = "https://shop.example/in?token=a1&b=2"
 NODEMAILER = """
 const mail = { from: 'shop@example.com', to: 'ann@example.com', subject: 'Receipt', text: 'Paid' };
 const auth = { user: 'anyone', pass: 'anything' };
-for (const server of [{ service: 'gmail' }, { host: 'smtp.sendgrid.net', port: 587, requireTLS: true }, { port: 1025 }]) {
+const servers = [{ service: 'gmail' }, { host: 'smtp.sendgrid.net', port: 587, requireTLS: true }, { port: 1025 }];
+for (const server of servers) {
   require('nodemailer').createTransport({ ...server, auth }).sendMail(mail);
 }
 """
