@@ -1,16 +1,35 @@
-"""One copy's clock. It runs at the usual speed, and can be put forward."""
+"""One copy's clock. It runs at the usual speed, and can be put forward.
 
+libfaketime moves the date. The shims move the timers of Python and Node, and their date where libfaketime is not.
+"""
+
+import asyncio
+import math
 import time
 from collections.abc import Mapping
-from glob import glob
 
 from faultlab.app.processes.supervisor import Supervisor
+from faultlab.app.sandbox import confinement
+from faultlab.app.sandbox.clock import activity, libfaketime, real_time
+
+# A shim trusts what it last read for 5 ms.
+_SHIMS_NOTICE = 0.006
 
 
 class Clock:
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._file = supervisor.folder / "clock"
-        self._library = next(iter(glob("/usr/lib/*/faketime/libfaketime.so.1")), None)
+    def __init__(self, supervisor: Supervisor, *, in_container: bool = False) -> None:
+        self._supervisor, self._in_container = supervisor, in_container or supervisor._process is None
+        self.folder = supervisor.folder / "clock"
+        """The app and its servers must be able to read it. Confined code must not write there."""
+        self.folder.mkdir()
+        self.folder.chmod(0o755)
+        self._for_library, self._for_shims = self.folder / "date", self.folder / "offsets"
+        self.why_servers_stay = libfaketime.install(self.folder)
+        """Why programs other than Python and Node, such as the databases, keep the real time."""
+        if (confined := confinement.current()) and confined.bubblewrap:
+            self.why_servers_stay = "the clock cannot be seen from inside bubblewrap"
+        # Never reset: the fork server outlives the app, and its monotonic clock may not go back.
+        self._waited = 0
         self.reset()
 
     def now(self) -> float:
@@ -22,31 +41,43 @@ class Clock:
 
     async def move_to(self, moment: float) -> None:
         """Put the date forward. Timers and timeouts do not notice."""
-        self._set(max(self.ahead, round(moment - time.time())))
+        if (ahead := math.ceil(moment - time.time())) > self.ahead:
+            self._set(ahead)
+            await asyncio.sleep(_SHIMS_NOTICE)
 
     async def wait_out(self, seconds: int) -> None:
-        """As if this long had passed: the date moves, and sleeps and timers that would have ended do."""
-        self._set(self.ahead + seconds)
+        """As if this long had passed: the date moves, and sleeps and timers that would have ended do.
+
+        Returns once the app's processes have gone quiet again.
+        """
+        self._waited += math.ceil(seconds)
+        self._set(self.ahead + math.ceil(seconds))
+        await activity.until_quiet(self._supervisor.pid)
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """To add to those of one of the app's commands."""
-        return self.server_variables()
+        library = {} if self._why_no_library else libfaketime.variables(self.folder, self._for_library, env)
+        return {**library, "FAULTLAB_SHIM_CLOCK": str(self._for_shims)}
 
     def server_variables(self) -> dict[str, str]:
         """To add to those of a throw-away server."""
-        settings = {"FAKETIME_TIMESTAMP_FILE": str(self._file), "FAKETIME_NO_CACHE": "1", "DONT_FAKE_MONOTONIC": "1"}
-        return {"LD_PRELOAD": self._library, **settings} if self._library else {}
-
-    @property
-    def why_servers_stay(self) -> str | None:
-        """Why programs other than Python and Node, such as the databases, keep the real time."""
-        return None if self._library else "libfaketime is not installed (apt install libfaketime)"
+        return {} if self.why_servers_stay else libfaketime.variables(self.folder, self._for_library, {})
 
     def why_app_stays(self) -> str | None:
         """Why some of the app's running processes would keep the real time."""
-        return self.why_servers_stay
+        return real_time.why(self._supervisor, self._why_no_library)
+
+    @property
+    def _why_no_library(self) -> str | None:
+        return "libfaketime is not loaded in a container" if self._in_container else self.why_servers_stay
 
     def _set(self, ahead: int) -> None:
         self.ahead = ahead
-        (new := self._file.with_suffix(".new")).write_text(f"+{ahead}\n")
-        new.replace(self._file)
+        new = self.folder / "new"
+        # No newline: libfaketime's threads share one buffer, and would cut it off under each other.
+        new.write_text(f"+{ahead}")
+        new.chmod(0o644)
+        new.replace(self._for_library)
+        # A link is read with one system call and no file descriptor.
+        new.symlink_to(f"{ahead} {self._waited}")
+        new.replace(self._for_shims)

@@ -30,6 +30,15 @@ for _name in ("socket", "gevent.socket", "uvloop") if ROUTES else ():
     _PATCHES.setdefault(_name, []).append("routes")
 if SETTINGS.get("ROOTS"):
     _PATCHES["ssl"] = ["trust"]
+_CLOCK_PATCHES = {"threading": "clock_waits", "select": "clock_waits", "uvloop": "clock_uvloop"}
+for _name in (
+    "gunicorn.arbiter",
+    "gunicorn.workers.workertmp",
+    "kombu.transport.redis",
+    "apscheduler.job",
+    "gevent.hub",
+):
+    _CLOCK_PATCHES[_name] = "clock_libraries"
 _CHECKS = dict.fromkeys(("socket.connect", "socket.sendto", "socket.sendmsg"), "check_address")
 _CHECKS.update({"socket.getaddrinfo": "check_lookup", "socket.gethostbyname": "check_lookup"})
 _CHECKS.update({"sqlite3.connect": "check_sqlite"})
@@ -51,6 +60,20 @@ def install() -> None:
             _part(part).patch(sys.modules[name])
     if not sys.dont_write_bytecode and not sys.pycache_prefix:
         _keep_bytecode_apart()
+    if SETTINGS.get("CLOCK"):
+        _follow_the_clock()
+
+
+def _follow_the_clock() -> None:
+    _part("clock").install()
+    if not _part("clock").has_libfaketime():
+        _part("clock_dates").install()
+        _CLOCK_PATCHES.update(_datetime="clock_dates", _sqlite3="clock_sqlite")
+    for name, part in _CLOCK_PATCHES.items():
+        if name in sys.modules:
+            _part(part).patch(sys.modules[name])
+        else:
+            _PATCHES.setdefault(name, []).append(part)
 
 
 def _part(name: str) -> "Any":
