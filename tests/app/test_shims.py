@@ -189,7 +189,7 @@ async def test_the_python_shim_imports_nothing_at_start_up(open_app):
     app = await open_app(database="sqlite:///{data_dir}/x.db")
     modules = f"{sys.executable} -c 'import sys; print(*sys.modules)'"
     shimmed, bare = [set((await app.run(prefix + modules)).stdout.split()) for prefix in ("", "PYTHONPATH= ")]
-    assert shimmed - bare <= {"sitecustomize", "faultlab_shim"}
+    assert {name.partition(".")[0] for name in shimmed - bare} <= {"sitecustomize", "faultlab_shim"}
     assert "faultlab_shim" in shimmed
 
 

@@ -1,7 +1,5 @@
 """Reads how far faultlab has put the clock forward, and makes time.monotonic and time.sleep follow."""
 
-from __future__ import annotations
-
 import sys
 import time
 from posix import readlink
@@ -23,7 +21,7 @@ followers: "list[Callable[[int], None]]" = []
 """Told of each new offset of the date."""
 
 
-def offsets() -> tuple[int, int]:
+def offsets() -> "tuple[int, int]":
     """Seconds to add to the date, and to the monotonic clock."""
     global _offsets, _stale_at
     now = real_monotonic()
@@ -44,12 +42,12 @@ def monotonic() -> float:
     return offsets()[1] + real_monotonic()
 
 
-def is_long(seconds: Any) -> bool:
+def is_long(seconds: "Any") -> bool:
     """False too for what the original function must refuse."""
     return isinstance(seconds, (int, float)) and SLICE < seconds < 1e9
 
 
-def in_slices(wait: Callable[[float], Any], seconds: float, came: Callable[[Any], bool] = bool) -> Any:
+def in_slices(wait: "Callable[[float], Any]", seconds: float, came: "Callable[[Any], bool]" = bool) -> "Any":
     """The result of the first `wait` in which something came, or of the last."""
     deadline, result = monotonic() + seconds, wait(SLICE)
     # The clock is read even if something came, so that the followers hear of a jump before the app acts.
@@ -61,7 +59,7 @@ def in_slices(wait: Callable[[float], Any], seconds: float, came: Callable[[Any]
 class Builtin:
     """Stands in for a built-in function. Like that, it is pickled by name and does not become a method in a class."""
 
-    def __init__(self, original: Any, function: Callable[..., Any]) -> None:
+    def __init__(self, original: "Any", function: "Callable[..., Any]") -> None:
         self.__wrapped__, self._function = original, function
         self.__module__, self.__doc__, self.__self__ = original.__module__, original.__doc__, original.__self__
         self.__name__ = self.__qualname__ = original.__name__
@@ -70,7 +68,7 @@ class Builtin:
     def __class__(self) -> type:
         return type(self.__wrapped__)
 
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
+    def __call__(self, *arguments: "Any", **options: "Any") -> "Any":
         return self._function(*arguments, **options)
 
     def __reduce__(self) -> str:
@@ -80,11 +78,11 @@ class Builtin:
         return repr(self.__wrapped__)
 
 
-def replace(module: Any, name: str, function: Callable[..., Any]) -> None:
+def replace(module: "Any", name: str, function: "Callable[..., Any]") -> None:
     setattr(module, name, Builtin(getattr(module, name), function))
 
 
-def replace_method(builtin_type: type, name: str, make: Callable[[Any], Any]) -> None:
+def replace_method(builtin_type: type, name: str, make: "Callable[[Any], Any]") -> None:
     """In the type itself, since a subclass would fail checks of type, and drivers would have no adapter for it."""
     if sys.implementation.name == "cpython":
         import gc
@@ -96,7 +94,7 @@ def replace_method(builtin_type: type, name: str, make: Callable[[Any], Any]) ->
 
 
 # The interpreter's caches may still point at these.
-_replaced: list[Any] = []
+_replaced: "list[Any]" = []
 
 
 def has_libfaketime() -> bool:

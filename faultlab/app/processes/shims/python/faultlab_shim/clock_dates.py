@@ -1,7 +1,5 @@
 """Moves the date in `time` and `datetime`, for a process that libfaketime does not reach."""
 
-from __future__ import annotations
-
 import sys
 import time
 
@@ -31,15 +29,15 @@ def install() -> None:
             replace(time, name, _moved(getattr(time, name), second))
 
 
-def _now_by_default(original: Any) -> Any:
+def _now_by_default(original: "Any") -> "Any":
     return lambda seconds=None: original(now() if seconds is None else seconds)
 
 
-def _moved(original: Any, second: int) -> Any:
+def _moved(original: "Any", second: int) -> "Any":
     return lambda clock: original(clock) + (offsets()[0] * second if clock == time.CLOCK_REALTIME else 0)
 
 
-def patch(module: Any) -> None:
+def patch(module: "Any") -> None:
     """At import, because a model's `default=datetime.utcnow` keeps the method that it finds."""
     replace_method(module.datetime, "now", _datetime_now)
     replace_method(module.datetime, "utcnow", _datetime_utcnow)
@@ -48,25 +46,25 @@ def patch(module: Any) -> None:
         replace_method(module.date, "today", _date_today)
 
 
-def _datetime_now(original: Any) -> Any:
-    def method(cls: Any, tz: Any = None) -> Any:
+def _datetime_now(original: "Any") -> "Any":
+    def method(cls: "Any", tz: "Any" = None) -> "Any":
         return cls.fromtimestamp(now(), tz) if offsets()[0] else original(cls, tz)
 
     return _in_place_of(original, method)
 
 
-def _datetime_utcnow(original: Any) -> Any:
-    def method(cls: Any) -> Any:
+def _datetime_utcnow(original: "Any") -> "Any":
+    def method(cls: "Any") -> "Any":
         return original(cls) + sys.modules["datetime"].timedelta(seconds=offsets()[0])
 
     return _in_place_of(original, method)
 
 
-def _date_today(original: Any) -> Any:
+def _date_today(original: "Any") -> "Any":
     return _in_place_of(original, lambda cls: cls.fromtimestamp(now()))
 
 
-def _in_place_of(original: Any, method: Any) -> Any:
+def _in_place_of(original: "Any", method: "Any") -> "Any":
     """Pickle and Django's migrations find a method again by these names."""
     method.__name__, method.__qualname__, method.__module__ = original.__name__, original.__qualname__, "datetime"
     return classmethod(method)
