@@ -45,7 +45,7 @@ class Sandbox:
         self.cleanup = AsyncExitStack()
         """Unwound when the sandbox closes, once every process has ended."""
         self.links: dict[str, Link] = {}
-        self.clock = Clock(self.supervisor)
+        self.clock = Clock(self.supervisor, in_container=self.container is not None)
         self.authority = Authority()
         self.trust = Trust(self.folder / "trust", self.authority, manifest)
         self.files: Files | None = None

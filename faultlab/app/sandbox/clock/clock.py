@@ -18,7 +18,7 @@ _SHIMS_NOTICE = 0.006
 
 class Clock:
     def __init__(self, supervisor: Supervisor, *, in_container: bool = False) -> None:
-        self._supervisor, self._in_container = supervisor, in_container or supervisor._process is None
+        self._supervisor, self._in_container = supervisor, in_container
         self.folder = supervisor.folder / "clock"
         """The app and its servers must be able to read it. Confined code must not write there."""
         self.folder.mkdir()
