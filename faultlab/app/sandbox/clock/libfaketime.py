@@ -17,6 +17,8 @@ _PLACES = ("/usr/local/lib", f"/usr/lib/{platform.machine()}-linux-*", "/usr/lib
 # deadline for a date and fails Python's time.sleep, and stat spoils caches of compiled code.
 _KEPT = re.compile(rb"_*(clock_gettime|gettimeofday|time|ftime|timespec_get|sem_timedwait|pthread_cond_\w+?)(64)?")
 _DYNAMIC_SYMBOLS, _FUNCTION, _SYMBOL_SIZE = 11, 2, 24
+# Programs that an app may start, and that cannot do without their own allocator.
+_SPARED = ("mongod", "valkey-server", "valkey-cli")
 _SETTINGS = {
     "FAKETIME_NO_CACHE": "1",
     "FAKETIME_DONT_FAKE_MONOTONIC": "1",
@@ -51,18 +53,18 @@ def variables(folder: Path, offset_file: Path, env: Mapping[str, str]) -> dict[s
     allocators = [it for it in theirs if "jemalloc" in it]
     preload = [*(it for it in theirs if it not in allocators), str(folder / NAME), "libc.so.6", *allocators]
     added = {"LD_PRELOAD": ":".join(preload), "FAKETIME_TIMESTAMP_FILE": str(offset_file), **_SETTINGS}
-    return added | _sparing_mongod(folder, env.get("PATH", ""))
+    return added | _sparing(folder / "bin", env.get("PATH", ""))
 
 
-def _sparing_mongod(folder: Path, path: str) -> dict[str, str]:
-    """For an app that starts its own. Its allocator deadlocks in the same way, and is built in."""
-    if (mongod := shutil.which("mongod", path=path)) is None:
-        return {}
-    if not (stand_in := folder / "bin" / "mongod").exists():
-        stand_in.parent.mkdir()
-        stand_in.write_text(f'#!/bin/sh\nunset LD_PRELOAD\nexec {shlex.quote(mongod)} "$@"\n')
-        stand_in.chmod(0o755)
-    return {"PATH": f"{stand_in.parent}:{path}"}
+def _sparing(folder: Path, path: str) -> dict[str, str]:
+    """A PATH on which the spared programs start without the library."""
+    found = {name: program for name in _SPARED if (program := shutil.which(name, path=path))}
+    if found and not folder.exists():
+        folder.mkdir()
+        for name, program in found.items():
+            (folder / name).write_text(f'#!/bin/sh\nunset LD_PRELOAD\nexec {shlex.quote(program)} "$@"\n')
+            (folder / name).chmod(0o755)
+    return {"PATH": f"{folder}:{path}"} if found else {}
 
 
 def _only_the_date(library: bytes) -> bytearray:

@@ -17,7 +17,7 @@ function withDate(name, given) {
 }
 
 // `define(database, name, implementation)` takes and gives integers as BigInt, and `prepare` must too.
-function redefineOnUse(prototype, ahead, { openEmpty, prepare, define }) {
+function redefineOnUse(prototype, { ahead, handshake }, { openEmpty, prepare, define }) {
   const done = new WeakSet();
   const statements = new Map();
   let empty;
@@ -32,6 +32,7 @@ function redefineOnUse(prototype, ahead, { openEmpty, prepare, define }) {
   function redefine(database) {
     if (done.has(database)) return;
     done.add(database);
+    builtIn('date', []);
     for (const [name, like] of [...FUNCTIONS.map((it) => [it, it]), ...Object.entries(KEYWORDS)]) {
       define(database, name, (...given) => builtIn(like, ahead() ? withDate(like, given) : given));
     }
@@ -43,16 +44,17 @@ function redefineOnUse(prototype, ahead, { openEmpty, prepare, define }) {
       try {
         redefine(database);
       } catch {
-        // It is closed, which the app's own call will say.
+        // A version that works otherwise. If the database is closed instead, the app's own call will say so.
+        if (database.open === true || database.isOpen) handshake('sqlite-keeps-real-time');
       }
       return Reflect.apply(original, database, given);
     });
   }
 }
 
-function followBetterSqlite({ Database }, ahead) {
-  redefineOnUse(Database.prototype, ahead, {
-    openEmpty: () => new Database(':memory:', ':memory:', true, false, false, 0, null, null),
+function followBetterSqlite({ Database }, shim) {
+  redefineOnUse(Database.prototype, shim, {
+    openEmpty: () => new Database(':memory:', ':memory:', true, false, false, 0, null, null, null, null),
     prepare(database, sql) {
       const statement = database.prepare(sql, {}, false, false).safeIntegers(true);
       return (values) => statement.get(...values);
@@ -62,8 +64,8 @@ function followBetterSqlite({ Database }, ahead) {
   });
 }
 
-function followNodeSqlite({ DatabaseSync }, ahead) {
-  redefineOnUse(DatabaseSync.prototype, ahead, {
+function followNodeSqlite({ DatabaseSync }, shim) {
+  redefineOnUse(DatabaseSync.prototype, shim, {
     openEmpty: () => new DatabaseSync(':memory:'),
     prepare(database, sql) {
       const statement = database.prepare(sql);
@@ -75,13 +77,13 @@ function followNodeSqlite({ DatabaseSync }, ahead) {
   });
 }
 
-module.exports = function install(ahead) {
+module.exports = function install(shim) {
   wrap(process, 'dlopen', (load, self, given) => {
     const result = Reflect.apply(load, self, given);
     const addon = given[0].exports;
-    if (addon?.StatementIterator && addon.Database?.prototype.function) followBetterSqlite(addon, ahead);
+    if (addon?.StatementIterator && addon.Database?.prototype.function) followBetterSqlite(addon, shim);
     return result;
   });
   const sqlite = nodeSqlite();
-  if (sqlite?.DatabaseSync.prototype.function) followNodeSqlite(sqlite, ahead);
+  if (sqlite?.DatabaseSync.prototype.function) followNodeSqlite(sqlite, shim);
 };

@@ -58,7 +58,7 @@ function moveDate(ahead) {
   });
 }
 
-module.exports = function install(link) {
+module.exports = function install(link, handshake) {
   const offsets = reader(link);
   const atStart = offsets().waited;
   const waited = () => offsets().waited - atStart;
@@ -67,7 +67,7 @@ module.exports = function install(link) {
   if (hasLibfaketime(link)) return;
   const ahead = () => offsets().ahead;
   moveDate(ahead);
-  require('./clock-sqlite.cjs')(ahead);
+  require('./clock-sqlite.cjs')({ ahead, handshake });
   // Next.js runs middleware in a context, which has a Date of its own.
   const vm = require('vm');
   wrap(vm, 'createContext', (create, self, given) => {

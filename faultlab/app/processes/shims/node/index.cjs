@@ -17,7 +17,7 @@ function handshake(name) {
 
 if (folder) {
   handshake('node');
-  if (setting('CLOCK')) require('./clock.cjs')(setting('CLOCK'));
+  if (setting('CLOCK')) require('./clock.cjs')(setting('CLOCK'), handshake);
   require('./sdk.cjs')({
     twin: new URL(setting('STRIPE_URL')),
     timeout: 1000 * Number(setting('TIMEOUT')),

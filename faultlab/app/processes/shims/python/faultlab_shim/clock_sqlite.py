@@ -26,18 +26,18 @@ def patch(module: Any) -> None:
     class Vfs(ctypes.Structure):
         _fields_ = (("numbers", ctypes.c_int * 3), ("earlier", ctypes.c_void_p * 15), ("time", ctypes.c_void_p))
 
-    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(ctypes.c_int64))
     def moved_time(_: int, result: Any) -> int:
         result[0] = _JULIAN_MILLISECONDS_IN_1970 + int(now() * 1000)
         return 0
 
+    callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(ctypes.c_int64))(moved_time)
     find.restype = ctypes.POINTER(Vfs)
     vfs = find(None).contents
     real_time = vfs.time
 
     def follow(ahead: int) -> None:
         # Only once the clock has moved, because the callback takes the GIL in the middle of a statement.
-        vfs.time = ctypes.cast(moved_time, ctypes.c_void_p).value if ahead else real_time
+        vfs.time = ctypes.cast(callback, ctypes.c_void_p).value if ahead else real_time
 
     clock.followers.append(follow)
     follow(clock.offsets()[0])
