@@ -42,18 +42,17 @@ class Server:
     """By the command's name in capitals."""
     version: bytes
 
-    def __init__(self, program: Path, local: LocalServer, variables: dict[str, str] | None) -> None:
+    def __init__(self, program: Path, local: LocalServer) -> None:
         self.socket_path, self._file = local.folder / "socket", local.folder / "dump.rdb"
-        self.can_follow_clock = variables is not None
+        self.can_follow_clock = not _needs_jemalloc(program)
         self._program, self._local = program, local
-        self._variables = {"LD_PRELOAD": ""} if variables is None else variables
+        self._variables = {} if self.can_follow_clock else {"LD_PRELOAD": ""}
 
     @classmethod
     async def open(cls, sandbox: Sandbox) -> Self:
         install = "apt install redis-server, dnf install valkey, brew install redis"
         program = find_program("redis-server", "valkey-server", server="Redis", install=install)
-        variables = _beside_allocator(program, sandbox.clock.server_variables().get("LD_PRELOAD"))
-        server = cls(program, await LocalServer.open(sandbox, "Redis"), variables)
+        server = cls(program, await LocalServer.open(sandbox, "Redis"))
         await server.restart(None)
         hello, commands = await server.ask([b"HELLO", b"3"], [b"COMMAND"])
         if isinstance(hello, Refusal):
@@ -114,14 +113,7 @@ class Server:
 
 
 @cache
-def _beside_allocator(program: Path, preload: str | None) -> dict[str, str] | None:
-    """The variables with which this program can follow the clock, or None if it cannot.
-
-    libfaketime and a shared jemalloc each call the other as they start, and hang. With libc loaded first, memory
-    comes from libc. That is safe only if the program never gives such memory to jemalloc's own functions.
-    """
-    if not preload or "libfaketime" not in preload or b"libjemalloc.so" not in (code := program.read_bytes()):
-        return {}
-    if any(name in code for name in (b"dallocx\0", b"rallocx\0", b"mallocx\0")):
-        return None
-    return {"LD_PRELOAD": f"{preload} libc.so.6"}
+def _needs_jemalloc(program: Path) -> bool:
+    """Under libfaketime memory comes from libc, and must never be given to a shared jemalloc's own functions."""
+    code = program.read_bytes()
+    return b"libjemalloc.so" in code and any(name in code for name in (b"dallocx\0", b"rallocx\0", b"mallocx\0"))
