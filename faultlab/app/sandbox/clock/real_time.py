@@ -31,9 +31,9 @@ def why(supervisor: Supervisor, why_no_library: str | None) -> str | None:
     for pid, (_, variables) in family.items():
         with suppress(psutil.Error, OSError):
             programs[pid] = _Program(psutil.Process(pid), variables)
-    parents = {parent for parent, _ in family.values()}
+    parents = {program.parent for program in programs.values()}
     for pid, program in programs.items():
-        parent = programs.get(family[pid][0])
+        parent = programs.get(program.parent)
         # A wrapper only starts others, and a helper only talks to the Python or Node that started it.
         is_aside = pid in parents or bool(parent and parent.has_shim and not program.is_python_or_node)
         with suppress(psutil.Error, OSError):
@@ -50,7 +50,7 @@ def why(supervisor: Supervisor, why_no_library: str | None) -> str | None:
 class _Program:
     def __init__(self, process: psutil.Process, variables: dict[str, str]) -> None:
         self._process, self._variables, self._proc = process, variables, Path(f"/proc/{process.pid}")
-        self._words = process.cmdline() or [""]
+        self.parent, self._words = process.ppid(), process.cmdline() or [""]
         self.name = os.path.basename(process.exe() or self._words[0])
         self._maps = (self._proc / "maps").read_text(errors="replace") if sys.platform == "linux" else ""
         self._is_python = bool(_PYTHON.fullmatch(self.name)) or "/libpython" in self._maps

@@ -84,7 +84,8 @@ def replace(module: "Any", name: str, function: "Callable[..., Any]") -> None:
 
 def replace_method(builtin_type: type, name: str, make: "Callable[[Any], Any]") -> None:
     """In the type itself, since a subclass would fail checks of type, and drivers would have no adapter for it."""
-    if sys.implementation.name == "cpython":
+    # A module may be imported a second time, and bring the same type.
+    if sys.implementation.name == "cpython" and hasattr(vars(builtin_type)[name], "__objclass__"):
         import gc
 
         [members] = gc.get_referents(vars(builtin_type))
