@@ -181,11 +181,12 @@ class Own extends Date {}
 if (!isMainThread) return parentPort.on('message', () => parentPort.postMessage(Date.now()));
 const database = new (process.argv[2] ? require(process.argv[2]) : require('node:sqlite').DatabaseSync)(':memory:');
 database.exec('create table t (n, at default current_timestamp); create index days on t (date(n))');
-const sql = "select strftime('%s', at) * 1e3, unixepoch() * 1e3, (julianday('NOW', '+1 day') - 2440588.5) * 864e5 from t";
+const sql = "select strftime('%s', at) * 1e3, unixepoch() * 1e3, (julianday('NOW') - 2440587.5) * 864e5 from t";
 const [worker, context] = [new Worker(__filename), vm.createContext({})];
+const inContext = () => vm.runInContext('new Date()', context);
 worker.on('message', (inWorker) => {
   database.exec("replace into t (rowid, n) values (1, '2020-01-01')");
-  const dates = [inWorker, Date.now(), new Date(), new Own(), Date.parse(Date()), vm.runInContext('new Date()', context)];
+  const dates = [inWorker, Date.now(), new Date(), new Own(), Date.parse(Date()), inContext()];
   console.log(JSON.stringify([...dates, ...Object.values(database.prepare(sql).get())].map((it) => it / 1000)));
   setTimeout(() => worker.postMessage(0), 20);
 });

@@ -6,10 +6,13 @@ SQLite asks its default VFS for the time, so every function, default and trigger
 from __future__ import annotations
 
 import sys
-from typing import Any
 
 from . import clock, handshake
 from .clock_dates import now
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _JULIAN_MILLISECONDS_IN_1970 = 210866760000000
 
