@@ -97,7 +97,8 @@ class LocalServer:
         variables |= {"LC_ALL": "C", "TZ": "UTC", "HOME": str(self.folder), "TMPDIR": str(self.folder)}
         variables |= {**sandbox.clock.server_variables(), **(env or {})}
         # The app is the server's superuser, who can read files and run programs, so it sees what the app sees.
-        prefix = confined.prefix(self.folder, sandbox.own_folders, loopback=False) if confined else []
+        own, readable = sandbox.own_folders, sandbox.read_only_folders
+        prefix = confined.prefix(self.folder, own, readable=readable, loopback=False) if confined else []
         command = [*prefix, *map(str, argv)]
         return Process(self._supervisor, command, variables, self.folder, stop_signal=stop_signal, **self._account)
 

@@ -52,10 +52,8 @@ class Postgres(SqlDatabase):
         tls.num_tickets = 0
         self._logins = Logins(self._server)
         self._wire = WireProxy(self, self._server.socket_path, tls, self._logins)
-        (authority := sandbox.folder / "postgres-ca.pem").write_text(sandbox.authority.certificate)
         # A client that is given no host would turn to the socket of the user's own server.
-        self._for_clients = {"PGHOST": LOOPBACK, "PGPORT": str(port), "PGSSLROOTCERT": str(authority)}
-        self._for_clients["FAULTLAB_POSTGRES_PORTS"] = f"{port} {USUAL_PORTS[self.kind]}"
+        self._for_clients = {"PGHOST": LOOPBACK, "PGPORT": str(port), "PGSSLROOTCERT": str(sandbox.trust.file)}
         # Go's lib/pq panics at this variable, even when it is empty. In a namespace it can lead nowhere else.
         self._for_clients |= {} if sandbox.isolated else {"PGHOSTADDR": ""}
         self._readers: list[AsyncConnection[Any]] = []
