@@ -34,4 +34,5 @@ async def suggest_facts(session: Session, plan: Plan) -> str:
     if len(dumps) < len(plan.steps):
         return ""
     del values["purchase"]
-    return proposing.propose([dumps[0], *dumps[-2:]], values, list(entries(outcome.history, Observed))[-1].truth)
+    truth = list(entries(outcome.history, Observed))[-1].truth
+    return proposing.propose([dumps[0], *dumps[-2:]], values, truth, database.kind)

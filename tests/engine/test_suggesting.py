@@ -8,7 +8,7 @@ NOTHING = dict.fromkeys(TRUTH_NAMES, 0) | {"status": "none", "plan": "none"}
 
 
 def proposed(dumps, **truth):
-    return tomllib.loads(propose(dumps, EMAIL, NOTHING | truth)).get("facts", {})
+    return tomllib.loads(propose(dumps, EMAIL, NOTHING | truth, "sqlite")).get("facts", {})
 
 
 def user(**cells):
