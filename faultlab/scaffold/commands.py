@@ -3,11 +3,11 @@
 import ast
 import posixpath
 import re
-import shlex
 import shutil
 from pathlib import PurePosixPath
 
 from faultlab.errors import UsageError
+from faultlab.scaffold.local_commands import quoted
 from faultlab.scaffold.model import App, Table, literal
 from faultlab.scaffold.project import Project
 from faultlab.scaffold.python_modules import Modules, callee
@@ -22,7 +22,8 @@ def python_commands(project: Project, app: App, modules: Modules, table: Table, 
         manage = min((name for name in modules if name.endswith("manage.py")), key=len, default=None)
         if manage is None:
             raise UsageError(f"{project.folder} has no manage.py. Run `faultlab init` where that file is.")
-        command = f"{_python(project, manage)} {_quoted(manage)}"
+        app.python, app.import_root = _python(project, manage), posixpath.dirname(manage) or "."
+        command = f"{app.python} {quoted(manage)}"
         table.set("setup", f"{command} migrate --run-syncdb")
         table.set("start", f"{command} runserver 127.0.0.1:{{port}} --noreload")
         return
@@ -30,8 +31,9 @@ def python_commands(project: Project, app: App, modules: Modules, table: Table, 
     root = _import_root(file, modules)
     if root != ".":
         env.set("PYTHONPATH", literal(root))
-    python = _python(project, file)
-    target = _quoted(f"{_dotted(file, root)}:{name}")
+    app.python = python = _python(project, file)
+    app.import_root = root
+    target = quoted(f"{_dotted(file, root)}:{name}")
     flask = f"{python} -m flask --app {target}"
     made = f"{name}()" if is_factory else name
     if setup := _python_setup(project, app, file, made, root, python, flask):
@@ -41,11 +43,15 @@ def python_commands(project: Project, app: App, modules: Modules, table: Table, 
     table.guesses["start"] = f"the app is made in {file}"
 
 
+def import_name(app: App, file: str) -> str:
+    return _dotted(file, app.import_root)
+
+
 def _python(project: Project, file: str) -> str:
     for parent in PurePosixPath(file).parents:
         for name in (".venv", "venv", "env", ".env"):
             if project.has(path := str(parent / name / "bin/python")):
-                return _quoted(path)
+                return quoted(path)
     return "python" if shutil.which("python") or not shutil.which("python3") else "python3"
 
 
@@ -109,13 +115,13 @@ def _python_setup(project: Project, app: App, file: str, made: str, root: str, p
     ):
         context = f"m.{made}.app_context().push(); " if app.framework == "Flask" else ""
         code = f"import {_dotted(file, root)} as m; {context}m.{found[0].strip()}"
-        return f"{python} -c {_quoted(code)}"
+        return f"{python} -c {quoted(code)}"
     for path, code in app.sources.items():
         is_script = _MAIN in code or re.search(r"(init|create|setup)_?(db|tables)\.py$|migrate\.py$", path)
         takes_arguments = re.search(r"\b(argparse|click|typer)\b", code)
         if path != file and is_script and not takes_arguments and re.search(_MAKES_TABLES, code):
             inside = root == "." or path.startswith(f"{root}/")
-            return f"{python} -m {_quoted(_dotted(path, root))}" if inside else f"{python} {_quoted(path)}"
+            return f"{python} -m {quoted(_dotted(path, root))}" if inside else f"{python} {quoted(path)}"
     return None
 
 
@@ -138,7 +144,7 @@ def node_commands(project: Project, app: App, table: Table, env: Table) -> None:
         table.set("start", "npm start" if "start" in scripts else "npm run dev", "it must stay in the foreground")
     else:
         runner = "npx tsx" if listener.endswith("ts") else "node"
-        table.set("start", f"{runner} {_quoted(listener)}", "that file listens")
+        table.set("start", f"{runner} {quoted(listener)}", "that file listens")
     if app.port:
         table.set("port", app.port)
     elif "PORT" not in app.variables:
@@ -158,8 +164,4 @@ def _node_setup(project: Project, app: App, scripts: dict[str, str]) -> str | No
     if app.where("drizzle-kit"):
         return "npx drizzle-kit push"
     script = r"(.*/)?(migrate|(init|setup)[-_]?db)\.[mc]?js"
-    return next((f"node {_quoted(path)}" for path in app.sources if re.fullmatch(script, path, re.I)), None)
-
-
-def _quoted(text: str) -> str:
-    return literal(shlex.quote(text))
+    return next((f"node {quoted(path)}" for path in app.sources if re.fullmatch(script, path, re.I)), None)

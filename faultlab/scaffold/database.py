@@ -2,33 +2,39 @@
 
 import re
 
+from faultlab.manifest import USUAL_PORTS
 from faultlab.scaffold.model import App, Table, Variable
 from faultlab.scaffold.project import Project
+from faultlab.scaffold.servers import point_parts, url_for, use_server
 
 _FILE = "{data_dir}/app.db"
 _ENGINES = {
     "SQLite": r"(?i)sqlite|libsql",
-    "PostgreSQL": r"""(?i)postgres|psycopg|asyncpg|['"]pg(-promise)?['"]""",
-    "MongoDB": r"(?i)mongoose|mongodb|pymongo|mongoengine",
+    "PostgreSQL": r"""(?i)postgres|psycopg|asyncpg|lib/pq|jackc/pgx|['"]pg(-promise)?['"]""",
+    "MongoDB": r"(?i)mongo(ose|db|engine|:|$|-driver)|pymongo|\b(motor|beanie)\b",
     "MySQL": r"(?i)mysql|mariadb",
     "a hosted database": r"(?i)supabase|firebase|firestore|dynamodb",
 }
-_SERVERS = {"MongoDB": ("mongodb://127.0.0.1", 27017), "MySQL": ("mysql://root@127.0.0.1", 3306)}
-_OWN_SERVER = "Have `start` also run one of its own, with its files in {data_dir}."
+_SERVERS = {"PostgreSQL": "postgres", "MySQL": "mysql", "MongoDB": "mongodb"}
 _NAME = re.compile(
     r"(?!.*(?:TEST|REDIS))(\w+_)?(DATABASE|DB|SQLITE3?|POSTGRES(QL)?|PG|MONGO(DB)?|MYSQL)"
     r"(_(\w+_)?(URL|URI|DSN|PATH|FILE|FILENAME|STRING)\w*)?"
 )
-_OPENS = re.compile(r"prisma datasource|sqlite3?\.connect\(|new (\w+\.)?Database(Sync)?\(|create_engine\(")
+_OPENS = re.compile(
+    r"prisma datasource|sqlite3?\.connect\(|new (\w+\.)?Database(Sync)?\(|create_engine\("
+    r"|sqlx?\.(Open|Connect)\(|pgx\w*\.(New|Connect)\("
+)
 _MAKES_URL = re.compile(r"sqlite(\+\w+)?:///(\{|' \+)")
-_WHOLE_ADDRESS = re.compile(r"^\w*(URL|URI|DSN|STRING)|prisma|connectionString|(connect|_engine)\(")
-_NAMES_A_DRIVER = re.compile(r"""import |require\(|from ['"]|ENGINE|dialect""")
+_WHOLE_ADDRESS = re.compile(
+    r"^\w*(URL|URI|DSN|STRING)|prisma|connectionString|(connect|_engine|Open|Connect)\(|pgxpool"
+)
+_NAMES_A_DRIVER = re.compile(r"""import |require\(|from ['"]|ENGINE|dialect|^\s*(\w+ )?"\w+\.\w+/""")
 _FOLDER = re.compile(r"(\w+_)?(DATA|STORAGE|STATE|INSTANCE|DB|DATABASE)_(DIR|FOLDER|ROOT)")
 
 
-def point_database(project: Project, app: App, table: Table, env: Table) -> None:
+def point_database(project: Project, app: App, table: Table, env: Table, images: list[str]) -> None:
     variables = [each for each in app.variables.values() if _NAME.fullmatch(each.name) or _OPENS.search(each.context)]
-    engine = _engine(project, app, variables)
+    engine = _engine(project, app, variables, images)
     if engine == "SQLite" and not variables:
         variables = [each for each in app.variables.values() if re.search(r"\.(db|sqlite3?)\b", each.context)]
     folders = [name for name in app.variables if _FOLDER.fullmatch(name)]
@@ -38,19 +44,16 @@ def point_database(project: Project, app: App, table: Table, env: Table) -> None
     if engine not in ("SQLite", None):
         # POSTGRES_DB and its like name only a part of the address.
         variables = [each for each in variables if _WHOLE_ADDRESS.search(each.name + each.context)]
-    if variables and engine in _SERVERS:
-        address, port = _SERVERS[engine]
+    if engine is not None and (server := _SERVERS.get(engine)):
+        use_server(table, server)
         for each in variables:
-            env.set(each.name, f"{address}:{port}/faultlab", "a server of the app's own")
-        table.warnings.append(
-            f"The app uses {engine}, and is kept from your server. Have `start` also run one of its own on port "
-            f"{port}, with its files in {{data_dir}}, and read facts with `get` or `run`."
-        )
-    elif variables and engine == "PostgreSQL":
-        table.set("database", "postgres", "a throw-away server; needs the postgres extra")
-        for each in variables:
-            env.set(each.name, "{database_url}")
-            _name_driver(app, each, table)
+            if server == "mongodb" or "MONGO" not in each.name:
+                env.set(each.name, url_for(project, app, each, server))
+        if not point_parts(app, env, server) and not variables:
+            table.warnings.append(
+                f"No variable was seen to hold the address of {engine}. The throw-away server answers on "
+                f"localhost:{USUAL_PORTS[server]}, whatever the user, password and database name."
+            )
     elif variables and engine in ("SQLite", None):
         table.set("database", f"sqlite:///{_FILE}", "" if engine else "no driver was recognised")
         for each in variables:
@@ -68,8 +71,8 @@ def point_database(project: Project, app: App, table: Table, env: Table) -> None
         )
     elif engine:
         table.warnings.append(
-            f"The app uses {engine}, but takes no URL for it from a variable, and is kept from your server. "
-            + ('Set database = "postgres", and pass {database_url} on.' if engine == "PostgreSQL" else _OWN_SERVER)
+            "The app uses a hosted database, and is kept from it. If it can use PostgreSQL, MySQL or MongoDB "
+            "instead, name that as `database`, and pass {database_url} on."
         )
     else:
         table.warnings.append("No database was found. If the app has one, name it here as `database`.")
@@ -77,13 +80,14 @@ def point_database(project: Project, app: App, table: Table, env: Table) -> None
         table.warnings.append(f"{file} lets .env override variables, so a database named there wins over this one.")
 
 
-def _engine(project: Project, app: App, variables: list[Variable]) -> str | None:
+def _engine(project: Project, app: App, variables: list[Variable], images: list[str]) -> str | None:
     """The nearest evidence decides. SQLite wins a tie, since it needs no server."""
     code = "\n".join(app.sources.values())
     providers = re.findall(r'provider\s*=\s*"\w+"', "".join(project.ending(".prisma").values()))
     imports = [line for line in code.split("\n") if _NAMES_A_DRIVER.search(line)]
-    near = "\n".join(each.context for each in variables)
-    for evidence in ("\n".join(providers), near, "\n".join(imports), project.requirements):
+    # MongoDB beside a SQL database is one of the services.
+    near = "\n".join(it.context for it in [it for it in variables if "MONGO" not in it.name] or variables)
+    for evidence in ("\n".join(providers), near, "\n".join(imports), project.requirements, "\n".join(images)):
         for engine, sign in _ENGINES.items():
             if re.search(sign, evidence):
                 return engine
@@ -99,13 +103,3 @@ def _sqlite_value(app: App, variable: Variable) -> str:
     if is_path or not (is_url or re.search("sqlite[+:]", context)):
         return _FILE
     return f"sqlite+aiosqlite:///{_FILE}" if app.where(r"create_async_engine\(") else "{database_url}"
-
-
-def _name_driver(app: App, variable: Variable, table: Table) -> None:
-    """SQLAlchemy takes its driver from the URL's scheme, which {database_url} leaves plain."""
-    named = re.search(r"postgresql\+(\w+)://", variable.context)
-    driver = named[1] if named else "asyncpg" if app.where(r"create_async_engine\(") else None
-    if driver and not app.where(r"\.replace\('postgres"):
-        for key in table.values.keys() & {"setup", "start"}:
-            name = variable.name
-            table.values[key] = f'{name}="postgresql+{driver}:${{{name}#*:}}" {table.values[key]}'

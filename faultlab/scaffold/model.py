@@ -5,6 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+UNKNOWN = "CHANGE-ME"
+MADE_UP = "made-up-for-faultlab-and-not-a-secret"
+
 _CALL = re.compile(r"(?:\b(\w+)(?:\(\))?\s*\.\s*)?\b(\w+)\s*\(")
 # A function that is passed to one of these counts as called.
 _PASSED = re.compile(r"\b(Depends|run_in_threadpool|to_thread|sync_to_async|add_task)\(([\w.]+)")
@@ -24,6 +27,8 @@ class Route:
     json: list[str] = field(default_factory=list)
     form: list[str] = field(default_factory=list)
     query: list[str] = field(default_factory=list)
+    checks_csrf: bool | None = None
+    """None if only the code can tell."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,16 @@ class Variable:
     has_default: bool = False
 
 
+@dataclass(frozen=True)
+class Job:
+    """One that runs on a schedule."""
+
+    name: str
+    run: str
+    seconds: int | None
+    file: str
+
+
 @dataclass
 class App:
     framework: str
@@ -54,9 +69,19 @@ class App:
     """The file in which a Node app starts to listen."""
     port: int | None = None
     """The port on which it listens, if the code fixes one."""
+    python: str | None = None
+    """How a command names a Python app's interpreter."""
+    import_root: str = "."
+    csrf_page: str | None = None
+    """A page with the session's CSRF token in a meta tag."""
+    workers: list[str] = field(default_factory=list)
+    """The commands that its framework's queue needs."""
+    jobs: list[Job] = field(default_factory=list)
+    """Those in its framework's own schedule."""
 
     def note_variable(self, name: str, context: str, has_default: bool) -> None:
-        if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        # A key that was put in place of a name must not be copied.
+        if re.fullmatch(r"(?!whsec_|[srp]k_(test|live)_)[A-Za-z_]\w*", name, re.ASCII):
             variable = self.variables.setdefault(name, Variable(name))
             variable.context += f"{context}\n"
             variable.has_default |= has_default

@@ -1,12 +1,15 @@
-"""The project's own files, as text. No .env file is ever opened, so no secret in one can be copied."""
+"""The project's own files, as text. A .env file is never opened, so no secret in one can be copied."""
 
 import json
 import os
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from faultlab.errors import UsageError
 
@@ -15,17 +18,21 @@ MAX_LINE = 5000
 MAX_FILES = 10_000
 
 SCRIPTS = (".js", ".ts", ".mjs", ".cjs", ".mts", ".cts", ".jsx", ".tsx")
-_SUFFIXES = (".py", ".sql", ".prisma", *SCRIPTS)
+_SUFFIXES = (".py", ".sql", ".prisma", ".rb", ".php", ".go", ".java", ".kt", *SCRIPTS)
 _NEVER = {"node_modules", "site-packages", "__pycache__", "venv", "__tests__", "__mocks__"}
+_INSTALLED = {"vendor": ("Gemfile", "composer.json", "go.mod"), "target": ("pom.xml",), "storage": ("artisan",)}
+"""Folders that are not the app's own when one of these files is beside them."""
 # Under a Next.js `api` folder these are ordinary parts of a URL.
 _USUALLY = {"test", "tests", "e2e", "dist", "build", "out", "coverage", "static", "staticfiles", "public"}
-_NOT_THE_APP = re.compile(r"^\.|^test_|^tests?\.|^conftest\.|_test\.py$|\.(test|spec|min|d)\.")
+_NOT_THE_APP = re.compile(r"^\.|^test_|^tests?\.|^conftest\.|_test\.(py|go)$|\.(test|spec|min|d)\.")
 
 
 class Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        names = list(self._walk())
+        self.files = dict.fromkeys(self._walk())
+        """The names of all, in order."""
+        names = [it for it in self.files if it.endswith(_SUFFIXES)]
         self.texts = {name: text for name in names if (text := self.read(name))}
         self.texts |= {name: "" for name in names if name.endswith(".py") and name not in self.texts}
 
@@ -47,12 +54,22 @@ class Project:
     def ending(self, *suffixes: str) -> dict[str, str]:
         return {name: text for name, text in self.texts.items() if name.endswith(suffixes)}
 
+    def documents(self, name: str) -> list[Any]:
+        """What a JSON, TOML or YAML file holds. Nothing if it is missing or broken, or is only a template."""
+        text = self.read(name)
+        try:
+            if name.endswith((".json", ".toml")):
+                return [json.loads(text) if name.endswith(".json") else tomllib.loads(text)]
+            return list(yaml.safe_load_all(text))
+        except (ValueError, RecursionError, yaml.YAMLError):
+            return []
+
+    def data(self, name: str) -> Any:
+        return next(iter(self.documents(name)), None)
+
     @cached_property
     def package(self) -> dict[str, Any]:
-        try:
-            package = json.loads(self.read("package.json"))
-        except (ValueError, RecursionError):
-            return {}
+        package = self.data("package.json")
         return package if isinstance(package, dict) else {}
 
     def listed(self, key: str) -> dict[str, str]:
@@ -62,14 +79,24 @@ class Project:
 
     @cached_property
     def requirements(self) -> str:
-        files = ("requirements.txt", "requirements/base.txt", "pyproject.toml", "Pipfile")
-        return "\n".join([*map(self.read, files), *(f'"{name}"' for name in self.listed("dependencies"))])
+        files: tuple[str, ...] = (
+            "requirements.txt",
+            "requirements/base.txt",
+            "pyproject.toml",
+            "Pipfile",
+            "Gemfile",
+            "composer.json",
+        )
+        files += ("go.mod", "pom.xml", "build.gradle", "build.gradle.kts")
+        texts = (re.sub(r"(?m)^\s*#.*|.*// indirect", "", self.read(it)) for it in files)
+        return "\n".join([*texts, *(f'"{name}"' for name in self.listed("dependencies"))])
 
     def _walk(self) -> Iterator[str]:
         count = 0
         for parent, folders, files in os.walk(self.folder):
             here = Path(parent).relative_to(self.folder)
             skipped = _NEVER if "api" in here.parts[1:] else _NEVER | _USUALLY
+            skipped = skipped | {name for name, signs in _INSTALLED.items() if set(signs) & set(files)}
             folders[:] = sorted(
                 name
                 for name in folders
@@ -77,8 +104,8 @@ class Project:
             )
             for name in sorted(files):
                 path = (here / name).as_posix()
-                if name.endswith(_SUFFIXES) and not _NOT_THE_APP.search(name) and path.isprintable():
-                    count += 1
+                if not _NOT_THE_APP.search(name) and path.isprintable():
+                    count += name.endswith(_SUFFIXES)
                     yield path
             if count > MAX_FILES:
                 raise UsageError(f"{self.folder} has over {MAX_FILES:,} source files. Give the folder of one app.")

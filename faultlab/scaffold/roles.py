@@ -9,7 +9,7 @@ _CREATE = r"\s*\.\s*create(_async)?\("
 CHECKOUT = rf"(?i)(checkout\s*\.\s*sessions?|payment_?intents?|stripe\.charges?){_CREATE}"
 _SUBSCRIPTION = r"(?i)(stripe\w*(\(\))?|client|v1)\s*\.\s*subscriptions?\s*\.\s*"
 VERIFIES = r"(?i)construct_?event|stripe[-_]signature|parse_?(event_?notification|thin_?event)"
-_RECURRING = rf"""{_SUBSCRIPTION}create|mode\W[^\n,]*['"]subscription['"]"""
+_RECURRING = rf"""{_SUBSCRIPTION}create|[mM]ode\W[^\n,]*['"]subscription['"]"""
 # For each role: what its code must do, and what its path is likely to say.
 _SIGNS = {
     "webhook": (VERIFIES, "stripe"),
@@ -23,7 +23,9 @@ _SIGNS = {
 }
 _SIGNUP = re.compile(r"(?i)/[\w-]*(sign[-_]?up|register|registration)[\w-]*/?$")
 _COLLECTION = re.compile(r"(?i)/(create-)?(users?|accounts?|customers?|members?)/?$")
-_LOGIN = re.compile(r"(?i)/(log[-_]?in|sign[-_]?in|(access-)?token)/?$")
+_LOGIN = re.compile(
+    r"(?i)/(log[-_]?in|sign[-_]?in|(access-)?token|(?<!checkout/)(?<!portal/)sessions?|authenticate)/?$"
+)
 
 
 class Handler(NamedTuple):
@@ -44,7 +46,7 @@ def assign_roles(app: App) -> dict[str, Handler]:
     posts = [each for each in others if each.route.method in ("post", "") and each not in roles.values()]
     for role, pattern in (("signup", _SIGNUP), ("signup", _COLLECTION), ("login", _LOGIN)):
         if able := [each for each in posts if pattern.search(each.route.path) and "admin" not in each.route.path]:
-            roles.setdefault(role, min(able, key=lambda each: not each.route.method))
+            roles.setdefault(role, min(able, key=lambda each: (not each.route.method, "session" in each.route.path)))
     if portal := roles.pop("portal", None):
         roles.setdefault("cancel", portal)
     if "subscribe" not in roles:

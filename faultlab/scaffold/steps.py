@@ -5,10 +5,9 @@ from itertools import count
 from typing import Any
 
 from faultlab.manifest import STEP_NAMES
-from faultlab.scaffold.model import App, Route, Table, literal
+from faultlab.scaffold.model import UNKNOWN, App, Route, Table, literal
 from faultlab.scaffold.roles import CHECKOUT, Handler
 
-_UNKNOWN = "CHANGE-ME"
 # Each pattern is for a field's name, in lower case and with only its letters.
 _VALUES: dict[str, Any] = {
     r".*email.*": "{email}",
@@ -16,18 +15,22 @@ _VALUES: dict[str, Any] = {
     r".*name|login": "{user}",
     r"paymentmethod(id)?|pm": "{payment_method}",
     r".*ref(erence)?|idempotency.*|(order|purchase|request|booking)(id|key|number)?": "{purchase}",
-    r"quantity|qty|count|seats|(product|item|course|pack|package)id|id|pk": 1,
+    r"quantity|qty|count|seats|(product|item|course|pack|package|cart)id|id|pk": 1,
     r"amount.*|total.*|credits": 1000,
     r"currency": "usd",
+    r"description|title": "A purchase",
     r".*url|origin": "{app_url}/",
     r"(interval|billing(cycle|period))": "month",
     r".*terms.*|agree.*": True,
     r"stripecustomer(id)?": "{customer}",
 }
 _PERSON = re.compile(r"(user|account|customer|member|guest|client|buyer)(id)?|uid")
-_TOKEN = re.compile(r"""[{,(]\s*['"]?(access_token|accessToken|token|jwt|access|api_key|apiKey)['"]?\s*[:,}=]""")
-_BEARER = r"(?i)bearer|jwt_required|JWTAuthentication|headers\W+(get\W+)?authorization"
+_TOKEN = re.compile(r"""[{,(\[]\s*['"]?(access_token|accessToken|token|jwt|access|api_key|apiKey)['"]?\s*[:,}=]""")
+_MADE = re.compile(r"(?i)(generate|create|issue)\w*(token|jwt)\w*\(")
+_BEARER = r"(?i)bearer|auth:(sanctum|api)|jwt_required|JWTAuthentication|headers\W+(get\W+)?authorization"
 _STARTS_SESSION = r"login_user\(|\blogin\(request|session\[|\.session\.\w+ =|set_cookie\(|\.cookie\(|\.logIn\("
+_STARTS_SESSION += r"|Auth\.login\(|start_new_session_for|SetCookie\("
+_CSRF_IN_PAGE = 're:name="csrf-token" content="([^"]+)"'
 _CSRF = r"CsrfViewMiddleware|CSRFProtect|FlaskForm|(?i:csrf)"
 
 
@@ -45,11 +48,11 @@ class Steps:
             if name == "signup" and entry:
                 table.set(name, entry if len(entry) > 1 else entry[0], self._guess(name))
             elif name in self._roles:
-                request = self._request(name) | ({"headers": self._headers} if self._headers else {})
-                table.set(name, request, self._guess(name))
+                requests = self._requests(name)
+                table.set(name, requests if len(requests) > 1 else requests[0], self._guess(name))
         if self._needs_id:
             reply = re.search(r"""[{,]\s*['"]?(user_?[iI]d)['"]?\s*:""", self._roles["signup"].route.code)
-            entry[0].setdefault("save", {})["user_id"] = reply[1] if reply else "id"
+            next(it for it in entry if "get" not in it).setdefault("save", {})["user_id"] = reply[1] if reply else "id"
         if not self._roles.keys() & {"buy", "subscribe"}:
             file = self._app.where(CHECKOUT)
             table.warnings.append(
@@ -69,21 +72,39 @@ class Steps:
 
     def _entry(self) -> list[dict[str, Any]]:
         """Signing up, and then signing in unless the first reply has done that."""
-        requests = []
+        requests: list[dict[str, Any]] = []
         for name in ("signup", "login"):
             if name not in self._roles:
                 continue
-            requests.append(self._request(name))
-            reach = self._roles[name].reach
-            if (token := _TOKEN.search(reach)) and self._app.where(_BEARER):
-                requests[-1]["save"] = {"token": token[1]}
+            requests += self._requests(name)
+            if "save" in requests[-1]:
                 self._headers = {"Authorization": "Bearer {token}"}
                 break
-            if re.search(_STARTS_SESSION, reach):
+            if re.search(_STARTS_SESSION, self._roles[name].reach):
                 break
         if requests and "signup" not in self._roles:
             self._doubts.append("only signing in was found, so the account may need making first")
         return requests
+
+    def _requests(self, step: str) -> list[dict[str, Any]]:
+        handler, request, before = self._roles[step], self._request(step), []
+        signs_in = step in ("signup", "login")
+        headers = {} if signs_in else self._headers
+        if self._needs_token(handler.route) and "submit" not in request:
+            before.append({"get": self._app.csrf_page, "save": {"csrf": _CSRF_IN_PAGE}})
+            headers = headers | {"X-CSRF-Token": "{csrf}"}
+        if headers:
+            request["headers"] = headers
+        token = _TOKEN.search(handler.reach) or (
+            self._app.framework in ("Go", "Spring") and _MADE.search(handler.reach)
+        )
+        if signs_in and token and self._app.where(_BEARER):
+            request["save"] = {"token": token[1] if token.re is _TOKEN else "token"}
+        return [*before, request]
+
+    def _needs_token(self, route: Route) -> bool:
+        """Whether the CSRF token must come from another page than the form's own."""
+        return bool(route.checks_csrf and route.method != "get" and self._app.csrf_page and not self._page_of(route))
 
     def _request(self, step: str) -> dict[str, Any]:
         route = self._roles[step].route
@@ -101,24 +122,29 @@ class Steps:
         if query and not body:
             path += "?" + "&".join(f"{name}={self._value(step, name)}" for name in query)
         method = route.method or ("post" if body or self._app.framework != "Django" else "get")
-        if method == "post" and kind == "form" and self._checks_csrf(route):
+        if method == "post" and kind == "form" and self._checks_csrf(route) and not self._needs_token(route):
             method, path = "submit", self._page_of(route) or path
             self._doubts.append("submit takes the page that shows the form")
         return {method: path} | ({kind: body} if body and method != "get" else {})
 
     def _checks_csrf(self, route: Route) -> bool:
+        if route.checks_csrf is not None:
+            return route.checks_csrf
         if re.search(r"exempt|api_view|\bResponse\(", route.code):
             return False
         return self._app.where(_CSRF) is not None
 
     def _page_of(self, route: Route) -> str | None:
         """A page whose handler names this route's path, as a form's action does."""
-        pages = (each for each in self._app.routes if each.method == "get" and "{" not in each.path)
+        pages = [each for each in self._app.routes if each.method == "get" and "{" not in each.path]
+        own = [each.path for each in pages if each.path in (route.path, f"{route.path}/new", f"{route.path}/create")]
+        if own and route.checks_csrf and route.method == "post":
+            return max(own, key=len)
         named = (each for each in pages if re.search(f"""['"]{re.escape(route.path)}['"]""", each.code))
         return next((each.path for each in named), None)
 
     def _value(self, step: str, name: str) -> Any:
-        key = re.sub("[^a-z]", "", name.lower())
+        key = re.sub("[^a-z]", "", re.sub(r".*\[", "", name.lower()))
         route = self._roles[step].route
         if re.fullmatch(r"(new|stripe)?price(id)?|lookupkey|(new)?(plan|tier|pack)(id|name|key|type)?", key):
             if key == "price" and "unit_amount" in self._roles[step].reach:
@@ -145,7 +171,7 @@ class Steps:
             if re.fullmatch(pattern, key):
                 return value
         self._doubts.append(f"fill in {name}")
-        return _UNKNOWN
+        return UNKNOWN
 
     def _price(self, step: str) -> str:
         """A price of the step's kind, and for a change of plan another one. It is added if there is none."""

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from faultlab.scaffold.model import App, Table, Variable
+from faultlab.scaffold.model import MADE_UP, App, Table, Variable
 
 _MAX_PRICES = 6
 _SET_BY_FAULTLAB = {"PORT", "STRIPE_SECRET_KEY", "STRIPE_PUBLISHABLE_KEY", "STRIPE_WEBHOOK_SECRET"}
@@ -17,22 +17,26 @@ _ROLES = {
         r"(?i)(webhook|endpoint)_?secret\w*'?\]?\s*[:=]|whsec_",
     ),
     "{publishable_key}": (
-        r"PUBLISHABLE|STRIPE_(\w+_)?(PUB(LIC)?|PK)(_|$)|PUBLIC_STRIPE_KEY",
+        r"PUBLISHABLE|STRIPE_(\w+_)?(PUB(LIC)?(KEY)?|PK)(_|$)|PUBLIC_STRIPE_KEY",
         r"pk_test_|loadStripe\(",
     ),
     "{secret_key}": (
-        r"STRIPE\w*_(SECRET|KEY|SK|TOKEN|APIKEY)(_TEST|_LIVE)?$",
-        r"""stripe\.api_key =|\b[sS]tripe(Client)?\(|['"]stripe['"]\)\(|sk_test_|(?i:stripe_?secret_?key)""",
+        r"STRIPE\w*_(SECRET|KEY|SK|TOKEN|APIKEY|SECRETKEY)(_TEST|_LIVE)?$",
+        r"""[sS]tripe\.(api_key|apiKey|Key) =|Stripe::setApiKey|\b[sS]tripe(Client)?\(|['"]stripe['"]\)\("""
+        r"|sk_test_|(?i:stripe_?secret_?key)",
     ),
     "{app_url}": (
         r"^(\w*PUBLIC_|YOUR_|MY_)?((APP|BASE|SITE|PUBLIC|FRONT_?END|CLIENT|SERVER|BACKEND|WEB|HOST|ROOT|DOMAIN"
-        r"|NEXTAUTH|BETTER_AUTH|AUTH)_(BASE_)?(URL|ORIGIN|DOMAIN)|DOMAIN|URL|ORIGIN)$|(SUCCESS|CANCEL|RETURN)_URL$",
+        r"|NEXTAUTH|BETTER_AUTH|AUTH)_(BASE_)?(URL|ORIGIN|DOMAIN)|DOMAIN|URL|ORIGIN|WEBSITE_?URL)$|(SUCCESS|CANCEL|RETURN)_URL$",
         r"(success|cancel|return)_url\W{1,6}(os\.|process\.)",
     ),
     "{smtp_port}": (r"(SMTP|MAIL)\w*_PORT$", None),
     "127.0.0.1": (r"(SMTP|MAIL)\w*_(HOST|SERVER)$|ALLOWED_HOSTS$", None),
 }
-_OWN_SECRET = re.compile(r"((DJANGO|FLASK|APP|JWT|SESSION|COOKIE|\w*AUTH|\w*TOKEN)_)?SECRET(_KEY)?|JWT_KEY")
+_OWN_SECRET = re.compile(
+    r"((DJANGO|FLASK|APP|JWT|SESSION|COOKIE|\w*AUTH|\w*TOKEN|\w+_JWT)_)?SECRET(_KEY)?|JWT_(SECRET)?KEY"
+)
+_MAIL_KEY = re.compile(r"(?:\w+_)?(RESEND|SENDGRID|POSTMARK|MAILGUN|BREVO)_(?!WEBHOOK)\w*(KEY|TOKEN)")
 _FILLER = re.compile(r"\b(next|public|stripe|price|prices|id|plan|test|live)\b")
 _ONE_TIME = re.compile("credit|pack|lifetime|once|one_?time|top_?up|token")
 _PRICE_ID = re.compile(r"""(?:(\w+)['"]?\s*[:=]\s*)?['"](price_(?=\w*[0-9A-Z])[0-9A-Za-z]{8,})['"]""")
@@ -40,6 +44,8 @@ _PRICE_ID = re.compile(r"""(?:(\w+)['"]?\s*[:=]\s*)?['"](price_(?=\w*[0-9A-Z])[0
 
 def set_variables(app: App, env: Table) -> None:
     for name, variable in app.variables.items():
+        if mail := _MAIL_KEY.fullmatch(name):
+            env.set(name, {"RESEND": "re_", "SENDGRID": "SG."}.get(mail[1], "") + MADE_UP)
         if name in _SET_BY_FAULTLAB or name in env.values or _OTHER_VENDOR.search(name) or _is_price(variable):
             continue
         by_name = [value for value, (sign, _) in _ROLES.items() if re.search(sign, name.upper())]
@@ -49,7 +55,7 @@ def set_variables(app: App, env: Table) -> None:
         elif by_name or by_use:
             env.set(name, (by_name or by_use)[0], "" if by_name else "from how the app uses it")
         elif _OWN_SECRET.fullmatch(name) and not variable.has_default:
-            env.set(name, "made-up-for-faultlab-and-not-a-secret")
+            env.set(name, MADE_UP)
     if file := app.where(r"""(?<![|?r] )(?<!default=)(?<!['"], )['"]whsec_\w{8}"""):
         env.warnings.append(f"{file} has a fixed signing secret. Give the same one as secret under [webhook].")
 

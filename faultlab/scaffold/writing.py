@@ -10,16 +10,26 @@ from faultlab.errors import UsageError
 from faultlab.manifest import FILE_NAME, load
 from faultlab.scaffold.commands import node_commands, python_commands
 from faultlab.scaffold.database import point_database
+from faultlab.scaffold.deployment import Deployment
+from faultlab.scaffold.go_app import draft_go, read_go
+from faultlab.scaffold.laravel_app import draft_laravel, read_laravel
 from faultlab.scaffold.model import App, Table, literal
 from faultlab.scaffold.project import SCRIPTS, Project
 from faultlab.scaffold.python_app import read_python
 from faultlab.scaffold.python_modules import Modules
+from faultlab.scaffold.rails_app import draft_rails, read_rails
 from faultlab.scaffold.rendering import render
 from faultlab.scaffold.roles import VERIFIES, Handler, assign_roles
+from faultlab.scaffold.schedules import draft_cron
+from faultlab.scaffold.servers import point_services
+from faultlab.scaffold.spring_app import draft_spring, read_spring
 from faultlab.scaffold.steps import Steps
 from faultlab.scaffold.variables import draft_prices, note_the_rest, set_variables
+from faultlab.scaffold.workers import draft_instances, draft_release, draft_workers
 
 _BY_HAND = f'write {FILE_NAME} yourself: [app] with start = "..." is enough to begin.'
+_DRAFTS = {"Rails": draft_rails, "Laravel": draft_laravel, "Go": draft_go, "Spring": draft_spring}
+_PACKAGES = {"Express": "node_modules", "Next.js": "node_modules", "Laravel": "vendor"}
 
 
 def write_manifest(folder: Path) -> str:
@@ -34,7 +44,7 @@ def write_manifest(folder: Path) -> str:
     app, roles = _choose(project, modules)
     tables = _draft(project, modules, app, roles)
     heading = f'Drafted from this {app.framework} app\'s source. Check each line marked "guess".'
-    text = render(heading, tables, _example_fact(roles, "database" in tables[0].values))
+    text = render(heading, tables, _example_fact(roles, tables[0].values.get("database")))
     try:
         _check(text)
         with path.open("x", encoding="utf-8") as file:
@@ -45,15 +55,16 @@ def write_manifest(folder: Path) -> str:
 
 
 def _choose(project: Project, modules: Modules) -> tuple[App, dict[str, Handler]]:
-    """A Python service may sit beside a Node front end. The one with the Stripe routes is the app."""
-    found = [(app, assign_roles(app)) for app in (read_python(modules), _read_node(project)) if app]
+    """A service may sit beside a Node front end. The one with the Stripe routes is the app."""
+    apps = [read_python(modules), *(read(project) for read in (read_rails, read_laravel, read_go, read_spring))]
+    found = [(app, assign_roles(app)) for app in (*apps, _read_node(project)) if app]
     best = max(found, key=lambda each: len(each[1].keys() - {"signup", "login"}), default=None)
     if best is None or best[0].framework in ("Express", "Next.js"):
         _refuse_nested_package(project, best)
     if best is None:
         raise UsageError(
-            f"{project.folder}: no FastAPI, Flask, Django, Express or Next.js app was found. "
-            f"Give the app's own folder, or {_BY_HAND}"
+            f"{project.folder}: no FastAPI, Flask, Django, Express, Next.js, Rails, Laravel, Go or Spring app "
+            f"was found. Give the app's own folder, or {_BY_HAND}"
         )
     return best
 
@@ -78,18 +89,30 @@ def _refuse_nested_package(project: Project, best: tuple[App, dict[str, Handler]
 
 def _draft(project: Project, modules: Modules, app: App, roles: dict[str, Handler]) -> list[Table]:
     table, env = Table("app"), Table("app.env")
-    if app.framework in ("Express", "Next.js"):
+    deployment = Deployment(project)
+    if app.framework in _DRAFTS:
+        _DRAFTS[app.framework](project, app, table, env)
+    elif app.framework in ("Express", "Next.js"):
         node_commands(project, app, table, env)
     else:
         python_commands(project, app, modules, table, env)
         if broken := [name for name, module in modules.items() if module.is_broken]:
             table.warnings.append(f"Left out, as this Python cannot parse them: {', '.join(broken[:5])}.")
-    point_database(project, app, table, env)
+    # The others name their database in a way of their own.
+    if app.framework not in ("Rails", "Laravel", "Spring"):
+        point_database(project, app, table, env, deployment.images)
+    # Laravel's stock settings name every server there is.
+    if app.framework != "Laravel":
+        point_services(project, app, table, env, deployment.images)
+    draft_release(project, app, deployment, table)
+    draft_workers(project, app, deployment, table, env)
+    draft_instances(project, app, deployment, table, env)
+    cron = draft_cron(project, app, modules, deployment, table, env)
     set_variables(app, env)
     prices = draft_prices(app, env, *(roles[name].reach if name in roles else "" for name in ("buy", "subscribe")))
     note_the_rest(app, env)
     steps = Steps(app, roles, prices).draft()
-    return [table, env, _webhook(app, roles.get("webhook")), prices, steps]
+    return [table, env, _webhook(app, roles.get("webhook")), prices, steps, *cron]
 
 
 def _webhook(app: App, handler: Handler | None) -> Table:
@@ -105,12 +128,14 @@ def _webhook(app: App, handler: Handler | None) -> Table:
     return table
 
 
-def _example_fact(roles: dict[str, Handler], has_sql: bool) -> list[str]:
+def _example_fact(roles: dict[str, Handler], database: str | None) -> list[str]:
     name, expect = "purchases", "payments - full_refunds"
     if "subscribe" in roles:
         name, expect = "subscribed", "subscriptions > 0"
     source = ['get = "/me"', f'pick = "{name}"']
-    if has_sql:
+    if database == "mongodb":
+        source = ['mongodb = "users"', 'find = { email = "{email}" }', f'pick = "[0].{name}"']
+    elif database:
         source = [f'sql = "select {name} from users where email = :email"']
     return [
         "A fact is what the app believes about one customer. Adapt this example to your app:",
@@ -132,17 +157,18 @@ def _check(text: str) -> None:
 
 
 def _report(project: Project, app: App, tables: list[Table]) -> str:
-    settings, _, webhook, _, steps = tables
+    settings, _, webhook, _, steps, *cron = tables
     lines = [
         f"Wrote {project.folder / FILE_NAME} for this {app.framework} app.",
         f"  start    {settings.values['start']}",
         f"  webhook  {webhook.values.get('path', 'none found')}",
         f"  steps    {', '.join(steps.values) or 'none found'}",
     ]
+    lines += [f"  cron     {', '.join(it.name.removeprefix('cron.') for it in cron)}"] if cron else []
     guesses = [f"  {table.name}.{key}: {why}" for table in tables for key, why in table.guesses.items()]
     warnings = [f"  {warning}" for table in tables for warning in table.warnings]
-    if app.framework in ("Express", "Next.js") and not project.has("node_modules"):
-        warnings.append("  There is no node_modules here. Install the app's packages first.")
+    if (packages := _PACKAGES.get(app.framework)) and not project.has(packages):
+        warnings.append(f"  There is no {packages} here. Install the app's packages first.")
     for title, items in (("Guessed, and marked in the file:", guesses), ("Needs your attention:", warnings)):
         lines += ["", title, *items] if items else []
     place = "" if project.folder == Path() else f" {shlex.quote(str(project.folder))}"

@@ -30,6 +30,7 @@ def init(tmp_path):
             prices=manifest.prices,
             hook=manifest.webhook and manifest.webhook.path,
             steps=steps,
+            cron={name: (it.run, it.every) for name, it in manifest.cron.items()},
         )
 
     return init

@@ -104,7 +104,7 @@ def test_typescript_express_with_a_class_and_a_fixed_port(init):
         }
     """)
     assert (draft.app.build, draft.app.start, draft.app.port) == ("npm run build", "node dist/main.js", 4242)
-    assert draft.env["MONGO_URI"] == "mongodb://127.0.0.1:27017/faultlab"
+    assert draft.env["MONGO_URI"] == "{database_url}" and draft.app.database == "mongodb"
     assert draft.prices["pro"].interval == "month"
     assert draft.steps == {
         "subscribe": [{"post": "/billing/subscribe", "json": {"email": "{email}"}}],

@@ -1,7 +1,4 @@
-import subprocess
 from unittest.mock import ANY
-
-from faultlab.manifest import fill_command
 
 
 def test_flask_with_a_factory_and_blueprints(init):
@@ -67,9 +64,10 @@ def test_flask_with_a_factory_and_blueprints(init):
     form = {"email": "{email}", "password": ANY}
     assert draft.steps == {
         "signup": [{"submit": "/auth/register", "form": form}, {"submit": "/auth/login", "form": form}],
+        "login": [{"submit": "/auth/login", "form": form}],
         "buy": [{"post": "/billing/buy/1", "json": {"order_id": "{purchase}"}}],
     }
-    assert len(draft.text.splitlines()) <= 35
+    assert len(draft.text.splitlines()) <= 36
 
 
 def test_one_file_flask_that_makes_its_tables_under_the_main_guard(init):
@@ -176,7 +174,8 @@ def test_fastapi_with_settings_nested_routers_and_a_service(init):
     assert draft.app.database == "postgres"
     assert draft.env == {
         "PYTHONPATH": "backend",
-        "SHOP_DATABASE_URL": "{database_url}",
+        "SHOP_DATABASE_URL": "postgresql+asyncpg://{database_user}:{database_password}@{database_host}:{database_port}"
+        "/{database_name}",
         "SHOP_STRIPE_API_KEY": "{secret_key}",
         "YEARLY_PRICE": "{price.yearly}",
     }
@@ -189,12 +188,10 @@ def test_fastapi_with_settings_nested_routers_and_a_service(init):
             {"post": "/api/v1/x/signup", "json": {"email": "{email}", "password": ANY}},
             {"post": "/api/v1/x/token", "form": login, "save": {"token": "access_token"}},
         ],
+        "login": [{"post": "/api/v1/x/token", "form": login, "save": {"token": "access_token"}}],
         "subscribe": [{"post": "/api/v1/x/billing/checkout?price_id={price.yearly}", "headers": headers}],
         "cancel": [{"delete": "/api/v1/x/billing", "headers": headers}],
     }
-    command = fill_command(draft.app.start.split()[0] + " /usr/bin/env", {})
-    seen = subprocess.check_output(command, shell=True, env={"SHOP_DATABASE_URL": "postgresql://h:1/d"})
-    assert b"SHOP_DATABASE_URL=postgresql+asyncpg://h:1/d\n" in seen
 
 
 DJANGO = """

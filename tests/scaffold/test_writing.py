@@ -73,14 +73,14 @@ def test_a_fixed_signing_secret_is_pointed_out_and_not_copied(init):
     assert "whsec_" not in draft.text + draft.said
 
 
-def test_a_database_given_in_parts_is_a_warning(init):
+def test_a_database_given_in_parts_gets_each_part(init):
     draft = init("""
         --- app.js
         const app = require("express")(), { Pool } = require("pg");
         const pool = new Pool({ host: process.env.POSTGRES_HOST, database: process.env.POSTGRES_DB });
     """)
-    assert (draft.app.database, draft.env) == (None, {})
-    assert "The app uses PostgreSQL" in draft.text
+    assert draft.app.database == "postgres"
+    assert draft.env == {"POSTGRES_HOST": "{database_host}", "POSTGRES_DB": "{database_name}"}
 
 
 def test_the_users_own_database_server_is_never_opened_to_the_app(init):
@@ -89,7 +89,7 @@ def test_the_users_own_database_server_is_never_opened_to_the_app(init):
         const app = require("express")();
         require("mongoose").connect(process.env.MONGODB_URI);
     """)
-    assert "The app uses MongoDB, and is kept from your server" in draft.text
+    assert (draft.app.database, draft.env) == ("mongodb", {"MONGODB_URI": "{database_url}"})
     assert "host_ports" not in draft.text + draft.said
 
 
