@@ -12,6 +12,8 @@ import aiohttp
 import psutil
 import pytest
 
+from faultlab.agents.sandbox import Sandbox
+from faultlab.app.sandbox.confinement import confined
 from tests.app import packages
 from tests.support.installs import python_env
 from tests.support.needs import missing, need
@@ -289,6 +291,17 @@ async def test_the_apps_own_preload_is_kept_and_no_semaphore_is_made(clocked_app
     await clock.move_to(clock.now() + MONTH)
     clock.reset()
     assert float((await app.run("date +%s")).stdout) <= time.time()
+
+
+async def test_a_confined_app_and_its_server_follow_the_clock_and_cannot_change_it(clocked_app):
+    need("bwrap", "redis-server")
+    with confined((await asyncio.to_thread(Sandbox, real=True)).confinement()):
+        app, clock = await clocked_app(services=["redis"])
+    await clock.move_to(clock.now() + MONTH)
+    earliest = clock.now()
+    output = await app.run(f"date +%s; redis-cli time | head -1; test -w {clock.folder}")
+    in_app, in_server = map(int, output.stdout.split())
+    assert earliest - 1 <= in_app <= in_server <= clock.now() and output.status == 1
 
 
 async def test_gunicorn_keeps_its_worker_across_jumps(clocked_app, means):

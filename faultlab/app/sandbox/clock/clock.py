@@ -9,7 +9,6 @@ import time
 from collections.abc import Mapping
 
 from faultlab.app.processes.supervisor import Supervisor
-from faultlab.app.sandbox import confinement
 from faultlab.app.sandbox.clock import activity, libfaketime, real_time
 
 # A shim trusts what it last read for 5 ms.
@@ -26,8 +25,6 @@ class Clock:
         self._for_library, self._for_shims = self.folder / "date", self.folder / "offsets"
         self.why_servers_stay = libfaketime.install(self.folder)
         """Why programs other than Python and Node, such as the databases, keep the real time."""
-        if (confined := confinement.current()) and confined.bubblewrap:
-            self.why_servers_stay = "the clock cannot be seen from inside bubblewrap"
         # Never reset: the fork server outlives the app, and its monotonic clock may not go back.
         self._waited = 0
         self.reset()
