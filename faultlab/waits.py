@@ -9,6 +9,7 @@ Several here are multiples of it.
 REQUEST = 30.0
 """For an answer to a step or an event. Generous, since a first request may compile its route."""
 RECONCILE = 120
+"""Also for a scheduled job."""
 JOB = 600
 JOB_PAUSE = 0.2
 """Before an interrupted job is run again, so that a lock that its last run held is gone."""
@@ -43,13 +44,18 @@ RETRY_SHARE = 1 / 6
 """The longest pause between Stripe's retries, as a share of the deadline. The app's leases run on its own clock."""
 CHARGE_GRACE = 0.3
 """An app that takes the card and then charges in the background gets this long, even after a fault."""
-EARLY_RECONCILE = 0.3
-"""Before `reconcile` is run for an app that is known to need it."""
+EARLY_HELP = 0.3
+"""Before `reconcile` is run, or the clock moved, for an app that is known to need it."""
+WORKER_LAG = 0.05
+"""The least lag of an app with a worker, however quick that seemed."""
+WORKER_START_IN_LAGS = (1.3, 3)
+"""How many times its first lag a worker gets to start: before a trial, and before a deadline begins to run."""
 BEFORE_STANDING_ASIDE = 0.1
 """Before a trial with wrong facts leaves its copy to others, and waits for its deadline apart."""
 LINGER_POLL = 0.5
 LINGER_IN_DEADLINES = 2
-"""How long a confirmation watches a failure, in case the app only backs off. With a queue it is BUILD_PATIENCE."""
+"""How long a confirmation watches a failure, in case the app only backs off. It is BUILD_PATIENCE for a
+queue whose timers cannot be moved."""
 
 # Faults
 
@@ -72,6 +78,25 @@ BAD_LINK = 0.3
 
 BETWEEN_STEPS = 2
 """So that `created` orders the events of different steps."""
+BEFORE_PERIOD_END = 3 * 3600
+"""When facts are read "just before" it. That leaves room for SHORT_WAIT."""
+AFTER_THE_END = 35 * 86_400
+"""When facts are read again after a subscription has ended. A monthly job has run by then."""
+STRIPE_RETRIES = 3 * 86_400
+"""How long Stripe goes on sending an event. An app may forget it after that."""
+SHORT_WAIT = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *[120] * 11, 1800)
+"""The steps by which the clock is put forward for late work. They pass an hour, the longest usual lease, and
+then come in a long run, since a worker may look for lost jobs at only one tick in ten."""
+LONG_WAIT = (4 * 3600, 8 * 3600, 11 * 3600)
+"""The steps after those. They pass a day, for a nightly job, and end before Stripe's next try at an invoice."""
+OPEN_CHECKOUT = 20 * 3600
+"""The most that is waited while the customer has yet to pay. Stripe gives up on them after 23 hours."""
+AFTER_A_STEP_OF_TIME = 0.03
+"""The least that the app gets, after each of those steps, to show that something woke."""
+SESSION = 30
+"""After this much time has been skipped, a customer's session may have ended."""
+FURTHEST_AHEAD = 2 * 365 * 86_400
+"""After which a copy is made fresh. Dates after January 2038 break some databases."""
 GRACE_PERIOD = 7 * 86_400
 """How long an app may go on giving access after a period has ended."""
 OLD_ENOUGH_TO_RECONCILE = 2 * 3600

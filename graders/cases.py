@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graders.grading import grade
-from graders.history import History, fired, went_through
+from graders.history import History, Waited, entries, fired, hit, went_through
 from graders.rules.deadline import healed
 
 
@@ -11,11 +11,9 @@ def doubt(repeats: Sequence[History], backdated: History | None) -> str | None:
     """Why it is none."""
     verdicts = list(map(grade, repeats))
     struck = any(map(fired, repeats))
-    if backdated and grade(backdated).status == "pass" and went_through(backdated) and bool(fired(backdated)) == struck:
-        return (
-            "It passes when the story is played in the past, so the app goes by the date. "
-            "faultlab cannot move the app's clock."
-        )
+    if backdated and grade(backdated).status == "pass" and went_through(backdated) and bool(hit(backdated)) == struck:
+        why = next((it.shortfall for history in repeats for it in entries(history, Waited) if it.shortfall), "")
+        return f"It passes when the story is played in the past, so the app goes by the date. {why}".rstrip()
     unknown = [why for verdict in verdicts for why in verdict.unknown]
     if any(verdict.status == "fail" for verdict in verdicts) and not any(map(healed, repeats)):
         return None

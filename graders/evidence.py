@@ -12,6 +12,7 @@ from graders.history import (
     Observed,
     Reconciled,
     Requested,
+    Waited,
     Wrote,
     entries,
 )
@@ -86,6 +87,8 @@ def _changes(history: History) -> Iterator[tuple[str, str, bool]]:
     explanations = 0
     for entry in history:
         explanations += isinstance(entry, Wrote | Reconciled) or (isinstance(entry, Called) and entry.for_fact)
+        # A fact that goes by the date changes with no write.
+        explanations += isinstance(entry, Waited) and entry.seconds > 0
         if not isinstance(entry, Observed):
             continue
         paid = any(value not in (0, "none") for value in entry.truth.values())

@@ -96,6 +96,8 @@ class Wrote:
     nth: int
     cause: str = ""
     overlapped: bool = False
+    link: str = "database"
+    """Which of the app's databases: the manifest's own, or a service by its name."""
     entry: Literal["wrote"] = "wrote"
 
 
@@ -299,6 +301,42 @@ class Reconciled:
 
 
 @dataclass(frozen=True)
+class CronRan:
+    """One of the manifest's scheduled jobs ran. `status` is None if it did not end."""
+
+    step: str
+    name: str
+    status: int | None
+    error: str = ""
+    entry: Literal["cron ran"] = "cron ran"
+
+
+@dataclass(frozen=True)
+class Waited:
+    """The app's clock was put forward: by the story, or so that work which was only delayed could be done."""
+
+    step: str
+    seconds: int
+    healed: bool = False
+    """Things were wrong before, and right after."""
+    shortfall: str = ""
+    """Why that may not have been enough, as when the clock could not be moved."""
+    queued: bool = False
+    """The app has a worker, and a fault may have left work in its queue."""
+    in_story: bool = False
+    entry: Literal["waited"] = "waited"
+
+
+@dataclass(frozen=True)
+class SignedOut:
+    """The customer's session seems to have ended as time passed, and the manifest cannot renew it."""
+
+    step: str
+    who: str
+    entry: Literal["signed out"] = "signed out"
+
+
+@dataclass(frozen=True)
 class Gap:
     """The app used something that Stripe has and the twin lacks."""
 
@@ -333,7 +371,7 @@ class Told:
 Entry = (
     (Began | Acted | Requested | Opened | Visited | Stopped | Unpaid)
     | (Called | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
-    | (Struck | Missed | Lifted | Shaken)
+    | (Struck | Missed | Lifted | Shaken | CronRan | Waited | SignedOut)
     | (Observed | Reread | Tallied | Gap | Flooded | Told)
 )
 History = Sequence[Entry]

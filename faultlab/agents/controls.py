@@ -143,7 +143,7 @@ class Controls:
         copy, values, body = self._copy, self._copy.app.values, encode(self._seen[id])
         assert copy.manifest.webhook is not None
         url = values["app_url"] + fill(copy.manifest.webhook.path.removeprefix("{app_url}"), values)
-        answer = await post(copy.webhook_session, url, body, sign(body, values["webhook_secret"]), copy.timeout)
+        answer = await post(copy.webhook_sessions[0], url, body, sign(body, values["webhook_secret"]), copy.timeout)
         if answer.accepted:
             copy.twin.mark_delivery(id, True)
         return {"id": id, "type": self._seen[id]["type"], "status": answer.status, "accepted": answer.accepted}

@@ -7,7 +7,7 @@ from faultlab.app.processes.process import Output
 from faultlab.app.sandbox.connector import Connector
 from faultlab.app.sandbox.containers.image import Image, build_image
 from faultlab.app.sandbox.links.link import Toxic
-from faultlab.app.services.database import Action, Moment
+from faultlab.app.services.database import Action, Kind, Moment
 from faultlab.app.services.outside.service import OutsideCall
 from faultlab.app.services.outside.unknown import describe_unknown
 from faultlab.app.snapshot import Snapshot
@@ -19,6 +19,7 @@ __all__ = [
     "Connector",
     "DatabaseError",
     "Image",
+    "Kind",
     "Log",
     "Moment",
     "Output",

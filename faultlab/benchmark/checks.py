@@ -9,7 +9,7 @@ from faultlab import manifest
 from faultlab.app import AppError
 from faultlab.benchmark.results import NOT_RUNNING, Check
 from faultlab.benchmark.site import Site
-from faultlab.engine.trial.facts import brief
+from faultlab.engine.trial.wording import brief
 from faultlab.errors import UsageError
 from faultlab.testing.background import Background
 

@@ -41,6 +41,8 @@ async def check_story(session: Session, plan: Plan, faults: Sequence[Wanted], ru
     pool.profile = replace(pool.profile, rules=rules)
     outcomes = [story := await pool.run(plan, STORY)]
     pool.profile = pool.profile.learn(outcomes).with_references(outcomes)
+    pool.profile = replace(pool.profile, goes_by_date=True)
+    await session.learn_of_dates([story] if faults and story.passed else [])
     for wanted in faults:
         if not (Checked(outcomes).problem or unfired):
             outcomes += (tried := await _try(session, story, wanted))

@@ -24,8 +24,12 @@ class Care:
     """The app starts in the usual way, and right facts must stay right for a whole deadline."""
     lingers: bool = False
     """A failure is watched, in case it heals."""
+    probes: bool = False
+    """A failure is only something to learn from, so no more is done to excuse it."""
+    fixes_clock: bool = False
+    """The app's clock stays behind when the story jumps."""
     backdate: int = 0
-    """The story begins this many seconds ago, and only its end is observed."""
+    """For an app whose clock cannot be moved: the story begins this many seconds ago, and only its end is observed."""
 
     @property
     def is_quick(self) -> bool:
@@ -58,7 +62,7 @@ class Outcome:
     price: tuple[int, str] | None = None
     """What one purchase costs, with its currency."""
     ahead: int = 0
-    """How many seconds story time had run ahead of the app's clock, at the end."""
+    """How many seconds of story time it took."""
     late: bool = False
     """It went wrong only after it had looked right."""
     measured: Measurements = Measurements()

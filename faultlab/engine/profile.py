@@ -28,6 +28,14 @@ class AppProfile:
 
     lag: float = 0.0
     """The longest that the facts took to follow a delivered event. Zero for an app that works in the request."""
+    start_lag: float = 0.0
+    """The same while its workers were still starting."""
+    moves_clock: bool = False
+    """Whether the app's processes follow the sandbox's clock."""
+    why_clock_stays: str = ""
+    """Why they or its databases do not, as a sentence."""
+    goes_by_date: bool = True
+    """Whether it may matter to the app what day it is."""
     durations: tuple[float, ...] = ()
     api_version: str | None = None
     sdk: str = ""

@@ -34,6 +34,7 @@ async def replay(manifest: Manifest, plan: Plan, image: Image | None = None) -> 
         if uncovering := [fault for fault in plan.faults if fault not in plan.causes]:
             session.learn([await pool.run(plan.having(*uncovering))], QUICK)
         unjudged = await session.learn_references([*session.log.of("build"), story])
+        await session.learn_of_dates([story])
         outcomes: list[Outcome] = []
         # A race may need more than one try. The last waits out a whole deadline.
         for care in (QUICK, QUICK, CONFIRM):

@@ -25,6 +25,7 @@ from faultlab.engine.triage.cases import Triage, is_confirmed
 from faultlab.engine.triage.findings import title
 from faultlab.engine.triage.ids import finding_id
 from faultlab.engine.triage.reporting import judge, report_of
+from faultlab.engine.trial.trial import follows_story
 from faultlab.faults import LIKELIEST
 from faultlab.faults.points import StoryPoints
 from faultlab.manifest import Manifest
@@ -86,6 +87,7 @@ class Run(Session):
         await all_of([self._try_likeliest(), pool.grow(self.options.jobs), self._play_stories()])
         stories = await self._learn_from_stories()
         self._sweep = Sweep(self.abilities, self.options.harsh, cap_for(self.manifest), summary.coverage)
+        self._sweep.looks_later = pool.profile.goes_by_date
         self._triage = Triage(pool, self._sweep.can)
         await self._try_uncovering(stories)
         entries = await self._sweep_entries(stories)
@@ -125,6 +127,7 @@ class Run(Session):
         self.log.summary.why_no_writes = self.copy.app.why_no_writes()
         passed = [it for it in played if it.passed and it.applies]
         await self.learn_references(passed or self.log.of("build"))
+        await self.learn_of_dates(passed)
         if not self.manifest.app.reconcile and (plan := side_trials.without_events(passed)):
             await self.pool.run(plan, role="without events")
         return passed
@@ -160,10 +163,9 @@ class Run(Session):
         return [replace(it, plan=longer.get(it.plan, it.plan)) for it in entries]
 
     async def _run_sweep(self, entries: list[Entry], stories: list[Outcome]) -> None:
-        phases: dict[str, list[Entry]] = {"First": [], "Sweep": [], "Restarts": []}
+        phases: dict[str, list[Entry]] = {"First": [], "Sweep": [], "Time": [], "Restarts": []}
         for entry in entries:
-            first = entry.fault.kind == self.options.first
-            phases["First" if first else "Restarts" if entry.plan.restarts else "Sweep"].append(entry)
+            phases["First" if entry.fault.kind == self.options.first else self._phase_of(entry.plan)].append(entry)
         for phase, share in phases.items():
             if share:
                 await self._try(phase, share)
@@ -171,6 +173,12 @@ class Run(Session):
         await self._try(
             "Recovery code", self._sweep.in_recovery_code(self.selection.faults, stories, self._survived(entries))
         )
+
+    def _phase_of(self, plan: Plan) -> str:
+        """Trials that move the clock run apart, since earlier trials' customers cannot be watched after that."""
+        may_wait = plan.disrupts and bool(self.manifest.app.worker or self.pool.shortcuts.needs_time)
+        moves = may_wait or follows_story(plan, self.pool.profile, QUICK)
+        return "Restarts" if plan.restarts else "Time" if moves else "Sweep"
 
     def _survived(self, entries: list[Entry]) -> list[Outcome]:
         outcomes = (self.log.outcome_of(entry.plan) for entry in entries if not entry.harsh)

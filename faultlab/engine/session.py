@@ -1,5 +1,6 @@
 """An app that is built, learned about and kept warm. Runs, replays and a user's own checks all begin here."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -7,11 +8,12 @@ from functools import partial
 from typing import Self
 
 from faultlab import waits
-from faultlab.app import AppError, Image
+from faultlab.app import AppError, Image, Kind
 from faultlab.engine.execution.pool import Pool
 from faultlab.engine.options import Options
 from faultlab.engine.outcome import BUILD, QUICK, STORY, Care, Outcome
 from faultlab.engine.plan import Plan
+from faultlab.engine.planning import side_trials
 from faultlab.engine.planning.selection import Selection
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.results import BuildFailure
@@ -24,6 +26,8 @@ from faultlab.stories import Story
 from graders.history import Hung, has
 from graders.references import unjudgeable
 from graders.run_record import Incident
+
+_MOMENTS: tuple[Kind, ...] = ("write", "commit", "committed")
 
 
 class Session:
@@ -40,8 +44,7 @@ class Session:
     async def open(self, cleanup: AsyncExitStack, image: Image | None = None) -> Self:
         open_copy = partial(AppCopy.open, cleanup, self.manifest, self.options.toxiproxy, image)
         self.copy = await open_copy()
-        database = self.copy.app.database
-        sees_writes = database is not None and database.can_fault
+        sees_writes = any(it.can_fault for it in self.copy.app.databases)
         profile = AppProfile(self.manifest.app.settle_seconds, self.options.refund_parts, sees_writes=sees_writes)
         self.pool = Pool(open_copy, profile, self.log)
         self.log.summary.isolated = self.copy.app.sandbox.isolated
@@ -53,6 +56,7 @@ class Session:
         try:
             await pool.begin(self.copy)
             self._note_gaps_in_setup()
+            await self._learn_of_clock()
             for story in stories or self.selection.plain:
                 if has((await self._play_first(Plan(story.steps))).history, Hung):
                     break
@@ -66,13 +70,40 @@ class Session:
     def _note_gaps_in_setup(self) -> None:
         self.log.summary.incidents += [Incident("gap in setup", gap) for gap in dict.fromkeys(self.copy.take_gaps())]
 
+    async def _learn_of_clock(self) -> None:
+        await self.pool.start()
+        app = self.copy.app
+        why_not = await asyncio.to_thread(app.sandbox.clock.why_app_stays)
+        why = why_not or app.why_state_keeps_time()
+        sentence = f"faultlab cannot move {'the' if why_not else 'all of the'} app's clocks: {why}." if why else ""
+        self.pool.profile = replace(self.pool.profile, moves_clock=not why_not, why_clock_stays=sentence)
+
     async def _play_first(self, plan: Plan) -> Outcome:
-        outcome = await self.pool.run(plan, BUILD, "build")
+        pool, known = self.pool, self.pool.profile.lag
+        outcome = await pool.run(plan, BUILD, "build")
         self.learn([outcome])
-        if self.pool.profile.lag and outcome.passed:
+        await self._learn_of_clock()
+        if self.manifest.app.worker and outcome.passed and not pool.profile.start_lag:
+            # That lag was mostly the workers' start.
+            started = pool.profile.lag + waits.WORKER_LAG
+            pool.profile = replace(pool.profile, start_lag=started, lag=max(known, waits.WORKER_LAG))
+        if pool.profile.lag and outcome.passed:
             # An app that works in batches has just emptied one, so this purchase waits for a whole period.
-            self.learn([await self.pool.run(plan, Care(patience=waits.BUILD_PATIENCE))], QUICK)
+            self.learn([await pool.run(plan, Care(patience=waits.BUILD_PATIENCE))], QUICK)
         return outcome
+
+    async def learn_of_dates(self, stories: Sequence[Outcome]) -> None:
+        """An app that does the same on any day is swept on a clock that stays, so its trials need no resets."""
+        plans = [it.plan for it in stories if it.plan.jumps]
+        if plans and self.pool.profile.moves_clock and not self.manifest.cron:
+            failed = (await self.pool.run(side_trials.a_year_later(plans[0]), Care(probes=True))).failed
+
+            async def play(plan: Plan) -> None:
+                nonlocal failed
+                failed = failed or (await self.pool.run(plan, Care(probes=True, fixes_clock=True))).failed or failed
+
+            await self.pool.each(plans, play)
+            self.pool.profile = replace(self.pool.profile, goes_by_date=failed)
 
     @property
     def why_not_built(self) -> tuple[BuildFailure | None, tuple[str, ...]]:
@@ -95,15 +126,16 @@ class Session:
 
     @property
     def abilities(self) -> Abilities:
-        database, manifest, profile = self.copy.app.database, self.manifest, self.pool.profile
-        faultable = database is not None and database.can_fault
+        app, manifest, profile = self.copy.app, self.manifest, self.pool.profile
+        shared = bool(app.databases and manifest.app.start) and (manifest.app.port is None or manifest.uses("port"))
         return Abilities(
             webhook=manifest.webhook is not None,
             facts=bool(manifest.facts.keys() - profile.unjudged),
             reconcile=manifest.app.reconcile is not None,
-            links=frozenset(self.copy.app.sandbox.links),
-            database={it: database.actions(it) for it in ("write", "commit", "committed")}
-            if database and faultable
-            else {},
+            links=frozenset(app.sandbox.links),
+            databases={it.link: {kind: it.actions(kind) for kind in _MOMENTS} for it in app.databases if it.can_fault},
+            processes=tuple(app.processes.members),
+            instances=manifest.app.instances,
+            shares_state=shared,
             cut_hangs_sdk=profile.cut_hangs_sdk,
         )

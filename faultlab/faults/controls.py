@@ -85,7 +85,7 @@ class RequestHook(Protocol):
 
 @dataclass
 class Hooks:
-    before_step: list[Callable[[Step], None]] = field(default_factory=list)
+    before_step: list[Callable[[Step], Awaitable[None]]] = field(default_factory=list)
     request: list[RequestHook] = field(default_factory=list)
     arrange: list[Callable[[str, list[Move]], list[Move]]] = field(default_factory=list)
     """Given a step's name and the moves that are due, returns the moves to make."""
@@ -173,8 +173,17 @@ class TrialControls(Protocol):
         correct app may be waiting on a lock.
         """
 
-    async def crash(self, *, stay_down: bool = False) -> None:
-        """SIGKILL the app. It is started again when next needed; with `stay_down`, only for settling."""
+    async def crash(self, process: str = "", *, stay_down: bool = False) -> None:
+        """SIGKILL the app, or one of its processes. It is started again when next needed.
+
+        With `stay_down`, that is only for settling.
+        """
+
+    async def use_other_instance(self, step: str) -> bool:
+        """Send the step's events to the second instance, which is started if need be. Says whether there is one."""
+
+    def sign(self, body: bytes, *secrets: str, age: int = 0) -> str:
+        """A signature header, made `age` seconds ago by the app's clock."""
 
     def soon(self, seconds: float, act: Callable[[], Awaitable[object]]) -> None:
         """Run `act` after a while. The trial does not settle before it has."""

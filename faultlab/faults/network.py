@@ -1,4 +1,4 @@
-"""Faults on real TCP, on three links: app to Stripe, Stripe to app, and app to PostgreSQL.
+"""Faults on real TCP, on three links: app to Stripe, Stripe to app, and app to each database server.
 
 They differ only in the toxic, so they share a file. Each spoils what comes back along the link.
 """
@@ -21,7 +21,7 @@ from faultlab.twin.wire import Reply
 from graders.evidence import Channel
 from graders.history import Wrote
 
-_WHERE = {"stripe": "the call {on}", "webhook": "the delivery of {on}", "database": "a write to {on}"}
+_WHERE = {"stripe": "the call {on}", "webhook": "the delivery of {on}"}
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,10 @@ class OnLink(Fault):
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
         points = {
             "stripe": [((call.step, call.route, call.nth), place) for call, place in story.calls()],
-            "database": [((w.step, w.table, w.nth), place) for w, place in story.moments("write")],
             "webhook": [((s.step, s.type, s.nth), place) for s, place in story.events() if story.caused_work(s)],
         }
+        for wrote, place in story.moments("write"):
+            points.setdefault(wrote.link, []).append(((wrote.step, wrote.table, wrote.nth), place))
         for link, found in points.items():
             harsh = link == "stripe" and cls.toxic.kind == "cut" and story.can.cut_hangs_sdk
             for point, place in found if link in story.can.links else ():
@@ -55,7 +56,7 @@ class OnLink(Fault):
             # Stripe's reply is cut inside its body. The others are short, so they are cut at once.
             short = self.toxic.kind == "cut" and self.link != "stripe"
             await link.add(replace(self.toxic, amount=8) if short else self.toxic)
-            trial.strike(self, self.describe(), abrupt=self.link == "database")
+            trial.strike(self, self.describe(), abrupt=self.link not in _WHERE)
 
         async def at_call(call: Call, proceed: Proceed) -> Reply | None:
             reply = await proceed()
@@ -77,7 +78,7 @@ class OnLink(Fault):
 
         if self.link == "stripe":
             trial.hooks.call.append(at_call)
-        elif self.link == "database":
+        elif self.link != "webhook":
             trial.hooks.moment.append(at_write)
         else:
             at_event(self, trial, lambda send: [Do(partial(deliver, send))])
@@ -88,7 +89,7 @@ class OnLink(Fault):
             yield RateLimit(*point)
             yield from (kind(*point, True) for kind in (RateLimit, LostReply))
         else:
-            yield WriteFails(*point) if self.link == "database" else Duplicate(*point)
+            yield WriteFails(*point) if self.link != "webhook" else Duplicate(*point)
         if self.toxic.kind != "reset":
             yield Reset(*point, self.link)
 
@@ -97,7 +98,7 @@ class OnLink(Fault):
         return "events" if self.link == "webhook" else "any"
 
     def describe(self) -> str:
-        return f"{self.title} at {_WHERE[self.link].format(on=self.on)}"
+        return f"{self.title} at {_WHERE.get(self.link, 'a write to {on}').format(on=self.on)}"
 
 
 class Reset(OnLink):

@@ -34,8 +34,12 @@ class Abilities:
     facts: bool = True
     reconcile: bool = False
     links: frozenset[str] = frozenset()
-    database: Mapping[str, tuple[Action, ...]] = field(default_factory=dict)
-    """What can go wrong at each kind of moment."""
+    databases: Mapping[str, Mapping[str, tuple[Action, ...]]] = field(default_factory=dict)
+    """By link, what can go wrong at each kind of moment."""
+    processes: tuple[str, ...] = ()
+    instances: int = 1
+    shares_state: bool = False
+    """A second instance would have the same state, and a port of its own."""
     cut_hangs_sdk: bool = False
 
 
@@ -72,7 +76,7 @@ class StoryPoints:
         return bursts
 
     def has(self, name: str) -> bool:
-        return any(step.name == name for step in self.steps)
+        return any(step.name == name and not step.kind.only_looks for step in self.steps)
 
     def action(self, name: str) -> str:
         return next(step.action for step in self.steps if step.name == name)
@@ -87,7 +91,8 @@ class StoryPoints:
         return step if step and step.name in self.bursts else None
 
     def after(self, name: str) -> tuple[Step, ...]:
-        return self.steps[[step.name for step in self.steps].index(name) + 1 :]
+        later = self.steps[[step.name for step in self.steps].index(name) + 1 :]
+        return tuple(step for step in later if not step.kind.only_looks)
 
     def tail(self, name: str) -> tuple[str, ...]:
         """What the story goes on to do. A late event meets a different state in each tail."""

@@ -14,8 +14,12 @@ class StepKind:
     """It follows from the app's last answer, so it cannot happen while the app is still busy with the step before."""
     jumps: bool = False
     """It lets days of story time pass."""
+    is_brief: bool = False
+    """Those days are so few that Stripe may still be sending an earlier step's events."""
     only_waits: bool = False
     """The story is the same without it."""
+    only_looks: bool = False
+    """It is there so that the facts are read at that time. No fault strikes in it."""
 
 
 STEP_KINDS = {
@@ -43,6 +47,8 @@ STEP_KINDS = {
     "remind": StepKind(jumps=True, only_waits=True),
     "renew": StepKind(jumps=True),
     "end_trial": StepKind(jumps=True),
-    "recover": StepKind(jumps=True),
+    "recover": StepKind(jumps=True, is_brief=True),
     "exhaust": StepKind(jumps=True),
+    "wait": StepKind(jumps=True, only_waits=True, only_looks=True),
+    "cron": StepKind(),
 }

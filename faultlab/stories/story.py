@@ -1,8 +1,10 @@
 """A story: what happens with no fault, as plain data."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from faultlab.manifest import Manifest
 from faultlab.stories.flows import BUY, FLOWS, Flow
 from faultlab.stories.step_kinds import STEP_KINDS, StepKind
 from graders.scoring import Axis
@@ -38,6 +40,8 @@ class Story:
     buys_again: bool = False
     """A user who skips it says that a customer need not be able to buy twice."""
     assumes: str = ""
+    applies: Callable[[Manifest], bool] = field(default=lambda _: True, compare=False, repr=False)
+    """Whether the manifest has what it needs, beyond its flow."""
 
     @property
     def flow(self) -> Flow:

@@ -22,7 +22,7 @@ STORIES = (
     _story("cancel_later_then_now", *_LIVE, "cancel:later", "cancel", fix=_CANCELS),
     _story("undo_cancel", *_LIVE, "cancel:later", "resume", fix=_CANCELS),
     _story("change_plan", *_LIVE, "change_plan"),
-    _story("cancel_at_period_end", *_LIVE, "cancel:later", "renew", fix=_CANCELS),
+    _story("cancel_at_period_end", *_LIVE, "cancel:later", "renew", "wait:weeks", fix=_CANCELS),
     _story("app_cancel", *_LIVE, "ask:cancel", fix=_CANCELS),
     _story("app_resume", *_LIVE, "cancel:later", "ask:resume", fix=_CANCELS),
     _story("app_change_plan", *_LIVE, "ask:change_plan"),
@@ -41,11 +41,16 @@ STORIES = (
     _story("trial_end", *_LIVE, "end_trial"),
     _story(
         "renew",
-        *(*_LIVE, "remind", "renew"),
+        *(*_LIVE, "remind", "renew", "wait:period"),
         fix=f"{_FOLLOW} invoice.upcoming is a preview with no id, and is not a payment.",
     ),
     _story("failed_renewal", *_LIVE, "renew:declined", "recover", fix=_DUNNING, hard=True),
     _story("dunning_ends", *_LIVE, "renew:declined", "exhaust", fix=_DUNNING, hard=True),
+    _story(
+        "long_dunning",
+        *(*_LIVE, "renew:declined", "wait:retries"),
+        fix="Stripe tries the card for two weeks. Keep access while it does, or say in `expect` that you do not.",
+    ),
     _story(
         "customer_deleted",
         *(*_LIVE, "delete_customer"),

@@ -46,6 +46,11 @@ class Clock:
         """It is dropped when it falls due, since finding it now would take a walk through all the others."""
         self._cancelled.add(timer)
 
+    def next_due(self) -> int | None:
+        """No timer of story time fires before this."""
+        timers = self._timers.get(None)
+        return timers[0].at if timers else None
+
     def pop_due(self, test_clock: str | None, until: int) -> Timer | None:
         timers = self._timers.get(test_clock)
         while timers and timers[0].at <= until:

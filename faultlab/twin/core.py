@@ -187,6 +187,11 @@ class Twin:
                 self.gaps.append(Gap(f"the timer {timer.action} (the twin failed: {error!r})"))
         clock.now = max(clock.now, t)
 
+    @property
+    def next_due(self) -> int | None:
+        """Nothing happens by itself before this time."""
+        return self.world.clock.next_due()
+
     def new_clock(self, now: int) -> None:
         """Start time afresh. Earlier objects stay as they are, and none of their timers will fire."""
         self.world.clock.restart(now)

@@ -148,5 +148,9 @@ def price_of(subscription: dict[str, Any]) -> dict[str, Any]:
     return price
 
 
+def period_end(subscription: dict[str, Any]) -> int:
+    return int(subscription["items"]["data"][0]["current_period_end"])
+
+
 def set_to_end(subscription: dict[str, Any]) -> bool:
     return bool(subscription["cancel_at"] or subscription["cancel_at_period_end"])

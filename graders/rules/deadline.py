@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from graders.history import History, Observed, Reconciled, Reread, entries, refused, was_abrupt
+from graders.history import History, Observed, Reconciled, Reread, Waited, entries, refused, was_abrupt
 from graders.rules import facts, once
 from graders.verdict import Breach, Doubt, Remark
 
@@ -15,16 +15,31 @@ def grade(history: History) -> Iterator[Remark]:
     elif any(isinstance(remark, Breach) for remark in facts.grade(history)):
         repairs = [it for it in entries(history, Reconciled) if it.when == "events lost"]
         waiting = [attempt for attempt in refused(history) if not attempt.unwanted]
-        if repairs and not any(it.calls for it in repairs):
+        waited = [it for it in entries(history, Waited) if not it.in_story][-1:]
+        shortfall = waited[0].shortfall if waited else ""
+        if repairs and not any(it.calls for it in repairs) and (shortfall or not waited):
             yield Doubt(
                 "The reconcile job made no call to Stripe, as if it left recent orders alone. "
                 "Give the manifest a command that looks at the newest too."
             )
-        elif was_abrupt(history) and waiting:
+        elif was_abrupt(history) and waiting and (shortfall or not waited):
             yield Doubt(
                 f"After a crash or database fault the app still refused {waiting[0].type} at the deadline, "
-                f"perhaps until a lease expires. {_ADVICE}"
+                f"perhaps until a lease expires. {shortfall} {_ADVICE}".replace("  ", " ")
             )
+        elif shortfall and waited[0].queued and _is_behind(history):
+            yield Doubt(f"After a fault the worker's job may only be waiting for its next try. {shortfall}")
+
+
+def _is_behind(history: History) -> bool:
+    """Whether all that is wrong could be work not yet done: each such fact stands as it stood before it was due."""
+    earlier: dict[tuple[str, str | None], list[object]] = {}
+    for seen in entries(history, Observed):
+        for reading in seen.readings:
+            if any(facts.same(reading.actual, it) for it in reading.allowed):
+                earlier.setdefault((seen.who, reading.fact), []).append(reading.actual)
+    wrong = (it for it in facts.grade(history) if isinstance(it, Breach))
+    return all(not it.actual or it.actual in earlier.get((it.who, it.fact), ()) for it in wrong)
 
 
 def healed(history: History) -> bool:

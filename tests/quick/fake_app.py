@@ -16,7 +16,7 @@ from graders.run_record import Scope
 
 PAID, REFUNDED, IGNORED = "checkout.session.completed", "charge.refunded", "charge.updated"
 CREATE = "POST /v1/checkout/sessions"
-CAN = Abilities(database={"write": (Action.FAIL,), "commit": (Action.FAIL,)})
+CAN = Abilities(databases={"database": {"write": (Action.FAIL,), "commit": (Action.FAIL,)}})
 _EVENTS = {"pay": (PAID, IGNORED), "refund": (REFUNDED, IGNORED)}
 
 

@@ -21,6 +21,7 @@ class SlowApp:
 
     twin, running, exited, calls = None, True, None, 0
     deferred, waiting, is_done = (), False, True
+    is_whole, worker_started = True, 0
 
     def __init__(self, credits, reconcile=None):
         self.now, self.credits, self.app, self.reconciling = 0.0, credits, self, settling.asyncio.Lock()

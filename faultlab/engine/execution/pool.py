@@ -43,6 +43,10 @@ class Pool:
         self.origin = await copy.prepare()
         self._add(WarmCopy(copy, self.origin, self.shortcuts, self._revise))
 
+    async def start(self) -> None:
+        """Have the first copy running. Raises AppError."""
+        await self.copies[0].start()
+
     async def grow(self, jobs: int) -> None:
         """Add copies. One that fails the plainest story shares something with the first, and is dropped."""
         first = self.copies[0].copy.app
@@ -85,7 +89,7 @@ class Pool:
     async def is_sound(self, warm: WarmCopy) -> bool:
         """Whether the plainest story still works. If not, the copy's next trial gets a fresh app."""
         assert self.canary is not None
-        trial = await warm.run(self.canary, self.profile, QUICK)
+        trial = await warm.run(self.canary, self.profile, QUICK, as_it_is=True)
         warm.disown(trial)
         self.log.add(trial.outcome, "aside")
         warm.spoiled = not trial.outcome.passed
@@ -100,17 +104,22 @@ class Pool:
         fresh: bool = False,
         after_step: AfterStep | None = None,
     ) -> Outcome:
-        guarded = self.canary is not None and self.canary.flow.has_customers and not fresh
+        guarded = self.canary is not None and self.canary.flow.has_customers and not fresh and not care.probes
         async with self._idle_copy() as warm:
-            previous, warm.last_plan = warm.last_plan, plan
+            previous, warm.last_plan, clock = warm.last_plan, plan, warm.copy.app.sandbox.clock
+            was_ahead = bool(clock.ahead)
             trial = await warm.run(plan, self.profile, care, fresh=fresh, may_stand_aside=True, after_step=after_step)
             # What earlier trials used up of a rate limiter's allowance, a fresh app has again.
             is_limited = bool(limited(trial.outcome.history)) and not fresh
-            if is_limited or (trial.outcome.failed and guarded and not await self.is_sound(warm)):
+            is_suspect = trial.outcome.failed or (was_ahead and not trial.outcome.passed)
+            if is_limited or (is_suspect and guarded and not await self.is_sound(warm)):
                 warm.disown(trial)
                 self.log.add(trial.outcome, "aside")
                 trial = await warm.run(plan, self.profile, care)
-                if not is_limited:
+                if was_ahead and not is_limited:
+                    self.shortcuts.setup_expires |= trial.outcome.passed
+                    warm.spoiled = True
+                elif not is_limited:
                     await self.is_sound(warm)
                     if not trial.outcome.failed:
                         self.log.summary.incidents.append(Incident("broke", (previous or plan).label))

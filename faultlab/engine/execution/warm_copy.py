@@ -4,13 +4,15 @@ import asyncio
 import gc
 import time
 from collections.abc import Callable
+from functools import partial
 
+from faultlab import waits
 from faultlab.engine.outcome import Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial.app_copy import AppCopy, Origin
 from faultlab.engine.trial.settling import Shortcuts
-from faultlab.engine.trial.trial import AfterStep, Trial
+from faultlab.engine.trial.trial import AfterStep, Trial, follows_story
 from graders.history import Hung, has, was_abrupt
 from graders.rules.limits import limited
 
@@ -39,6 +41,7 @@ class WarmCopy:
         care: Care,
         *,
         fresh: bool = False,
+        as_it_is: bool = False,
         may_stand_aside: bool = False,
         after_step: AfterStep | None = None,
     ) -> Trial:
@@ -46,7 +49,8 @@ class WarmCopy:
         copy.app.shell.may_fork = not care.confirms
         events = len(copy.twin.events) - self._events_when_fresh
         worn = self._since_fresh >= _TRIALS_BEFORE_RENEWAL or events >= _EVENTS_BEFORE_RENEWAL
-        fresh = self.spoiled or worn or (copy.used and (fresh or alone))
+        fresh = fresh or alone or (not as_it_is and self._minds_the_past(plan, profile, care))
+        fresh = self.spoiled or worn or (copy.used and fresh)
         if fresh or plan.restarts:
             await self.review(profile.long_quiet if worn else profile.quiet, last_chance=True)
         if fresh:
@@ -56,7 +60,15 @@ class WarmCopy:
             # Finished trials refer to themselves and to the old twin, and the run collects rarely.
             gc.collect()
         self._since_fresh = 1 if fresh else self._since_fresh + 1
-        trial = Trial(copy, plan, profile, care, self._shortcuts, lambda: self.review(profile.quiet))
+        trial = Trial(
+            copy,
+            plan,
+            profile,
+            care,
+            self._shortcuts,
+            partial(self.review, profile.quiet),
+            partial(self._stop_watching, profile),
+        )
         began = time.monotonic()
         history = (await trial.run(may_stand_aside=may_stand_aside, after_step=after_step)).history
         for earlier in self._watched if was_abrupt(history) else ():
@@ -64,9 +76,30 @@ class WarmCopy:
                 earlier.shake()
         stuck = not copy.running or has(history, Hung) or bool(limited(history))
         self.spoiled = stuck or any(fault.spoils for fault in plan.faults)
-        self._watched += [] if care.backdate else [trial]
+        self._watched += [] if care.backdate or care.probes else [trial]
         self._idle_since = time.monotonic()
         return trial
+
+    def _minds_the_past(self, plan: Plan, profile: AppProfile, care: Care) -> bool:
+        """Whether time that earlier trials skipped, or the customers that they left, would change this one."""
+        ahead, follows = self.copy.app.sandbox.clock.ahead, follows_story(plan, profile, care)
+        # A scheduled job goes through all customers, so a point in it means the same only among this trial's own.
+        in_jobs = [it.name for it in plan.steps if it.kind.jumps or it.do == "cron"] if self.copy.manifest.cron else []
+        if in_jobs and (care.learns or any(it.disrupts and it.step in in_jobs for it in plan.faults)):
+            return True
+        if ahead and self._shortcuts.setup_expires:
+            return True
+        return ahead > (waits.FURTHEST_AHEAD if follows and not care.learns else waits.GRACE_PERIOD)
+
+    async def _stop_watching(self, profile: AppProfile) -> None:
+        """Once the clock has moved, earlier trials' facts may rightly change."""
+        await self.review(profile.quiet, last_chance=True)
+
+    async def start(self) -> None:
+        if self.spoiled:
+            self.copy.app.shell.may_fork = True
+            await self.copy.reset(self._origin)
+            self.spoiled, self._events_when_fresh = False, len(self.copy.twin.events)
 
     def disown(self, trial: Trial) -> None:
         self._watched = [it for it in self._watched if it is not trial]

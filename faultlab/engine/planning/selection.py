@@ -42,7 +42,8 @@ class Selection:
     @property
     def stories(self) -> list[Story]:
         wanted = (story for story in STORIES.values() if not self._stories or story.name in self._stories)
-        return [story for story in wanted if story.flow in self.flows and story.name not in self._skip]
+        fitting = (story for story in wanted if story.flow in self.flows and story.applies(self._manifest))
+        return [story for story in fitting if story.name not in self._skip]
 
     def scores(self, story: Story) -> bool:
         """Whether the story is run for its own sake, and not only to find points for faults."""
@@ -72,7 +73,7 @@ class Selection:
             faults=tuple(fault.kind for fault in self.faults),
             database_faults=tuple(fault.kind for fault in self.faults if issubclass(fault, AtMoment)),
             names_faults=bool(self._rest),
-            database=manifest.app.database is not None,
+            database=bool(manifest.app.database or manifest.app.services),
             host_ports=bool(manifest.app.host_ports),
             accepted=frozenset(manifest.checks.accept),
         )

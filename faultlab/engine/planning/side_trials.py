@@ -6,6 +6,7 @@ from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.faults.deliveries.lost_webhook import LostWebhook
+from faultlab.stories import plainest, steps
 from graders import evidence
 from graders.history import Observed, entries
 
@@ -21,6 +22,11 @@ def without_events(stories: Sequence[Outcome]) -> Plan | None:
         ):
             return story.plan.until(step).having(LostWebhook(step), NoReturn())
     return None
+
+
+def a_year_later(story: Plan) -> Plan:
+    """A subscription that is left alone while the app's clock moves. Facts that go by the date then change."""
+    return Plan((*plainest(story.flow).steps, *steps("wait:alone")))
 
 
 def may_end_with_a_purchase(plan: Plan, stories: Mapping[Plan, Outcome], acted_on: Set[str]) -> bool:

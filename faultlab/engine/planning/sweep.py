@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.results import Coverage
 from faultlab.faults.api.at_call import AtCall
+from faultlab.faults.crashes.crash import Crash
 from faultlab.faults.fault import Candidate, Fault
 from faultlab.faults.points import Abilities, StoryPoints
 from faultlab.manifest import Manifest
@@ -16,6 +17,7 @@ from faultlab.stories import STEP_KINDS
 
 MOST_TRIALS = 600
 MOST_RESTARTS = 36
+_POINTS_FOR_ONE_PROCESS = 3
 
 
 def cap_for(manifest: Manifest) -> int:
@@ -45,6 +47,8 @@ class Sweep:
     coverage: Coverage = field(default_factory=Coverage)
     uncovering: dict[Hashable, Fault] = field(default_factory=dict)
     """By a story's steps, a fault that it survives and that uncovers others, such as a missing return visit."""
+    looks_later: bool = True
+    """Whether faults' trials keep the steps that only read the facts at a later date."""
     _seen: set[Hashable] = field(default_factory=set)
 
     def points(self, outcome: Outcome) -> StoryPoints:
@@ -56,7 +60,22 @@ class Sweep:
         queues = [_spread(self._unlike(kind, stories))[: kind.most] for kind in kinds]
         ordered = [entry for round in zip_longest(*queues) for entry in round if entry is not None]
         self.coverage.capped -= len(ordered)
-        return self.within_cap(sorted(ordered, key=lambda entry: entry.plan.restarts))
+        kept = self.within_cap(sorted(ordered, key=lambda entry: entry.plan.restarts))
+        return [*kept, *self._of_one_process(kept)]
+
+    def _of_one_process(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Each crash's best points again, for each process alone. Only the first instance has the points."""
+        names = [it for it in self.can.processes if it == "server" or it.startswith("worker")]
+        taken: Counter[str] = Counter()
+        found = []
+        for entry in entries if len(self.can.processes) > 1 else ():
+            if isinstance(crash := entry.fault, Crash) and entry.plan.flow.has_customers:
+                taken[crash.kind] += 1
+                for name in names if taken[crash.kind] <= _POINTS_FOR_ONE_PROCESS else ():
+                    plan = entry.plan.having(replace(crash, process=name), *entry.plan.faults[1:])
+                    found.append(replace(entry, plan=plan))
+        self.coverage.points += len(found)
+        return found
 
     def _unlike(self, kind: type[Fault], stories: Sequence[StoryPoints]) -> list[Entry]:
         entries = []
@@ -83,6 +102,8 @@ class Sweep:
     def plans_for(self, candidate: Candidate, story: StoryPoints) -> Iterator[Entry]:
         """With the return visit, and without it where it could hide what the fault did."""
         fault, plan = candidate.fault, Plan(story.steps, (candidate.fault, *candidate.helpers))
+        if not (self.looks_later or fault.uncovers):
+            plan = plan.cut_to(tuple(step for step in plan.steps if not step.kind.only_looks))
         if candidate.ends:
             plan = plan.until(fault.step)
         rank = candidate.place.rank + (not story.matters(fault.step))

@@ -155,8 +155,10 @@ class Triage:
         return is_confirmed(self._cases[lead], self._log)
 
     def _seconds_to_backdate(self, failure: Outcome) -> int:
-        """The app's clock stays at today. Where its verdict may hang on that, the story is moved into the past."""
-        if any(breach.rule != "facts" for breach in failure.verdict.breaches):
+        """Where a verdict may hang on a clock that cannot be moved, the story is moved into the past."""
+        if not self._runner.profile.why_clock_stays or any(
+            breach.rule != "facts" for breach in failure.verdict.breaches
+        ):
             return 0
         if failure.plan.jumps:
             return max(0, failure.ahead) + waits.GRACE_PERIOD

@@ -5,22 +5,16 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from faultlab import waits
 from faultlab.engine.outcome import Outcome
-from faultlab.engine.plan import Plan, dump_fault
+from faultlab.engine.plan import dump_fault
 from faultlab.engine.results import Finding, Reproduced
 from faultlab.engine.run_log import Settings
 from faultlab.engine.triage import timeline
 from faultlab.engine.triage.ids import finding_id
 from faultlab.manifest import TRUTH_NAMES, evaluate
 from faultlab.twin.currencies import format_amount
-from graders.history import Acted, Exited, Observed, entries, has
+from graders.history import Acted, Exited, Observed, Waited, entries, has
 from graders.verdict import Breach
-
-_FOLLOWS_EVENTS = (
-    "This story crosses the end of a period, and also fails when it is played in the past. "
-    "The finding assumes that no scheduled job of the app's would put it right."
-)
 
 
 def title(outcome: Outcome) -> str:
@@ -75,24 +69,23 @@ def describe(outcome: Outcome, settings: Settings, *, harsh: bool) -> Finding:
         truth=dict(seen[-1].truth) if seen else {},
         stake=_stake(outcome, breach, settings),
         fix=lead.fix if lead else plan.story.fix,
-        assumes=" ".join(_assumptions(plan, breach, settings)),
+        assumes=" ".join(_assumptions(outcome, breach, settings)),
         history=list(outcome.history),
         log=outcome.log,
     )
 
 
-def _assumptions(plan: Plan, breach: Breach, settings: Settings) -> Iterator[str]:
+def _assumptions(outcome: Outcome, breach: Breach, settings: Settings) -> Iterator[str]:
+    plan = outcome.plan
     if not plan.faults and breach.rule == "facts" and (expect := settings.expects.get(breach.fact or "")):
         yield f'No fault is involved, so check that "{expect}" is the rule that you mean.'
     if plan.story.assumes:
         yield plan.story.assumes
-    if plan.jumps:
-        yield _FOLLOWS_EVENTS
-    if plan.disrupts and settings.worker:
-        yield (
-            f"The worker did not retry within {waits.BUILD_PATIENCE * settings.settle_seconds:g} s. "
-            "If its lease or back-off is longer, raise settle_seconds."
-        )
+    waited = next((it for it in reversed(outcome.history) if isinstance(it, Waited) and not it.in_story), None)
+    if waited and waited.shortfall and (plan.jumps or plan.disrupts):
+        yield f"{waited.shortfall} The finding assumes that nothing of the app's would put it right later."
+    elif waited and waited.seconds and (plan.jumps or settings.worker):
+        yield f"It was still so after {timeline.span(waited.seconds)} more on the app's clock."
 
 
 def _stake(outcome: Outcome, breach: Breach, settings: Settings) -> str:

@@ -4,7 +4,20 @@ from collections.abc import Iterator
 
 from faultlab.engine.plan import Plan
 from faultlab.engine.results import Line
-from graders.history import Acted, Called, Delivered, Entry, Exited, History, Reconciled, Requested, Struck, Visited
+from graders.history import (
+    Acted,
+    Called,
+    CronRan,
+    Delivered,
+    Entry,
+    Exited,
+    History,
+    Reconciled,
+    Requested,
+    Struck,
+    Visited,
+    Waited,
+)
 
 _MOST_LINES = 18
 _MOST_NAMED = 2
@@ -57,9 +70,18 @@ def _line(entry: Entry) -> Line | None:
             text = f"the app calls {entry.route} → {_status(entry.status)}"
         case Exited():
             text = f"the app is started again: its {entry.how}"
+        case CronRan():
+            text = f"the scheduled job {entry.name} runs" + (" and fails" if entry.status != 0 else "")
+        case Waited() if entry.healed:
+            text = f"it comes right after {span(entry.seconds)}"
         case Reconciled() if entry.wrong_fact:
             text = "the reconcile job runs"
     return None if text is None else Line(text=text, kind="detail")
+
+
+def span(seconds: int) -> str:
+    units = (("days", 86_400), ("hours", 3600), ("minutes", 60))
+    return next((f"{seconds // size} {name}" for name, size in units if seconds >= 2 * size), f"{seconds} s")
 
 
 def _status(status: int | None) -> str:

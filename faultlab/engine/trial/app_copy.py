@@ -11,7 +11,7 @@ from typing import Literal, Protocol, Self
 import aiohttp
 
 from faultlab import waits
-from faultlab.app import App, Image, Snapshot
+from faultlab.app import App, Connector, Image, Snapshot
 from faultlab.app.cache import load_snapshot, save_snapshot
 from faultlab.engine.trial.browser import Browser
 from faultlab.engine.trial.customer import Customer, Inbox, Owners
@@ -54,13 +54,18 @@ class AppCopy:
         self.actor: Customer | None = None
         self.calls = 0
         self.running = False
+        self.is_whole = True
+        """No process of a running app has been killed alone."""
         self.used = False
         self.prices: dict[str, str] = {}
         self.server = Server(self._on_call, self._on_page)
         self.browser = Browser(app, self.timeout)
-        self.webhook_session = aiohttp.ClientSession(
-            connector=app.sandbox.webhook_connector(), cookie_jar=aiohttp.DummyCookieJar()
-        )
+        self.browsers = [self.browser, *(Browser(app, self.timeout, port) for port in app.ports[1:])]
+        """One for each instance, as are the sessions."""
+        connectors = [app.sandbox.webhook_connector(), *(Connector(app.sandbox.network, it) for it in app.ports[1:])]
+        self.webhook_sessions = [
+            aiohttp.ClientSession(connector=it, cookie_jar=aiohttp.DummyCookieJar()) for it in connectors
+        ]
         self.reconciling = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._adopt(Twin(now=int(time.time()), seed=secrets.token_hex(8)))
@@ -77,8 +82,10 @@ class AppCopy:
         cleanup.push_async_callback(app.close)
         copy = cls(app)
         await copy.server.open(app.sandbox.stripe_socket)
-        for part in (copy.server, copy.browser, copy.webhook_session):
-            cleanup.push_async_callback(part.close)
+        cleanup.push_async_callback(copy.server.close)
+        for browser, session in zip(copy.browsers, copy.webhook_sessions, strict=True):
+            cleanup.push_async_callback(browser.close)
+            cleanup.push_async_callback(session.close)
         return copy
 
     async def prepare(self) -> Origin:
@@ -113,17 +120,26 @@ class AppCopy:
         self.used = False
         await self.revive()
 
-    async def kill(self) -> None:
-        self.running = False
-        await self.app.kill()
+    async def kill(self, name: str = "") -> None:
+        """All of the app's processes, or the one of that name."""
+        if name:
+            self.is_whole = False
+        else:
+            self.running = False
+        await self.app.kill(name)
 
     async def revive(self) -> None:
         """Start whatever is not running. Raises AppError."""
         async with self._starting:
-            if not self.running or self.app.processes.exited:
-                self.running = False
+            if not (self.running and self.is_whole) or self.app.processes.exited:
+                self.running, self.is_whole = False, True
                 await self.app.start()
                 self.running = True
+
+    @property
+    def now(self) -> int:
+        """By the app's clock."""
+        return int(self.app.sandbox.clock.now())
 
     def _adopt(self, twin: Twin) -> None:
         self.twin = twin

@@ -18,6 +18,7 @@ from faultlab.twin.core import Twin
 from faultlab.twin.payable import is_open, return_path
 from faultlab.twin.reissue import reissue
 from graders.history import Missed, Struck, fired
+from webhook_replayer.signing import sign
 
 T = TypeVar("T")
 
@@ -43,6 +44,7 @@ class Controls:
 
     def strike(self, fault: Hashable, text: str, *, abrupt: bool = False) -> None:
         self._state.record(Struck(self._plan.faults.index(fault), text.rstrip(","), abrupt))
+        self._state.disrupted |= abrupt or self._plan.disrupts
         self._state.calm, self._state.stirred = False, time.monotonic()
 
     def struck(self, fault: Hashable) -> bool:
@@ -111,13 +113,21 @@ class Controls:
             await races.until_stalled(self._state, self._state.spawn(work), 2 * self.hold_seconds)
             self.strike(fault, f"{held} goes through")
 
-    async def crash(self, *, stay_down: bool = False) -> None:
+    async def crash(self, process: str = "", *, stay_down: bool = False) -> None:
         if job := self._state.job:
             job.cancel()
             await asyncio.wait([job])
         else:
             self._state.stay_down = stay_down
-            await self._state.copy.kill()
+            await self._state.copy.kill(process)
+
+    async def use_other_instance(self, step: str) -> bool:
+        await self.app.add_spare()
+        self._state.first_instance[step] = 1
+        return self.app.instances > 1
+
+    def sign(self, body: bytes, *secrets: str, age: int = 0) -> str:
+        return sign(body, *secrets, timestamp=self._state.copy.now - age)
 
     def soon(self, seconds: float, act: Callable[[], Awaitable[object]]) -> None:
         async def wait() -> None:

@@ -29,6 +29,8 @@ class Customer(Holdings):
     unpaid: str | None = None
     paid: str | None = None
     """The checkout or intent that they last finished."""
+    signed_in: int = 0
+    """How many seconds the trial had skipped when they last did."""
     known: bool = False
     """Whether the app knows them, so that it can be asked for their facts."""
 

@@ -2,15 +2,16 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
 from faultlab import waits
+from faultlab.engine.trial import sessions
 from faultlab.engine.trial.browser import Page
-from faultlab.engine.trial.facts import brief
 from faultlab.engine.trial.state import TrialState
+from faultlab.engine.trial.wording import brief
 from faultlab.faults.controls import Do, Move, Send, Visit
 from faultlab.manifest import fill
 from faultlab.twin.core import Event, Twin
@@ -41,6 +42,7 @@ class Deliveries:
         self._limited: set[str] = set()
         """Events that the app's rate limiter turned away last time. It has not seen them yet."""
         self._collected = 0
+        self._attempts: Counter[tuple[str, str | None]] = Counter()
 
     def listens_for(self, event: Event) -> bool:
         webhook = self._copy.manifest.webhook
@@ -100,12 +102,16 @@ class Deliveries:
         assert copy.manifest.webhook is not None
         path = fill(copy.manifest.webhook.path.removeprefix("{app_url}"), copy.app.values)
         body = encode(send.payload)
-        owner = copy.owners.of(send.payload["data"]["object"].get("id"))
-        async with state.exchange(send.type, owner):
-            signature = send.seal(body) if send.seal else sign(body, copy.app.values["webhook_secret"])
+        owner = copy.owners.of(about := send.payload["data"]["object"].get("id"))
+        # A duplicate or a retry goes to another instance than the attempt before it.
+        prefers = state.first_instance.get(send.step, 0) + self._attempts[send.type, about]
+        self._attempts[send.type, about] += 1
+        async with state.exchange(send.type, owner, prefers=prefers) as instance:
+            secret = copy.app.values["webhook_secret"]
+            signature = send.seal(body) if send.seal else sign(body, secret, timestamp=copy.now)
             url = copy.app.values["app_url"] + path
             began, usual = time.monotonic(), state.profile.settle if state.hung else copy.timeout
-            answer = await post(copy.webhook_session, url, body, signature, timeout or usual)
+            answer = await post(copy.webhook_sessions[instance], url, body, signature, timeout or usual)
         detail = "" if answer.accepted else brief(answer.text)
         unwanted = state.profile.has_no_use_for(send.type, answer.status)
         (self._limited.add if answer.status == TOO_MANY_REQUESTS else self._limited.discard)(event)
@@ -134,9 +140,10 @@ class Deliveries:
     async def _visit(self, visit: Visit) -> bool:
         customer = self._state.customer(visit.who)
         for _ in range(CUSTOMER_ATTEMPTS):
-            async with self._state.exchange(RETURN_PAGE, customer):
+            await sessions.renew(self._state, customer)
+            async with self._state.exchange(RETURN_PAGE, customer) as instance:
                 began = time.monotonic()
-                page = await self._copy.browser.fetch("GET", visit.path, customer.cookies)
+                page = await self._copy.browsers[instance].fetch("GET", visit.path, customer.cookies)
             self._state.record(Visited(visit.step, visit.who, page.status))
             if page.status is None:
                 self._state.note_hang("the return page", began)

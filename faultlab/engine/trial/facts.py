@@ -2,17 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from faultlab.app import DatabaseError
-from faultlab.engine.trial.browser import Page
+from faultlab.engine.trial import sessions
+from faultlab.engine.trial.browser import Cookies, Page
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
-from faultlab.manifest import Fact, Unfilled, evaluate, fill, pick
+from faultlab.engine.trial.wording import brief
+from faultlab.manifest import Fact, Unfilled, evaluate, fill, names_in, pick
 from faultlab.stories import flow_of
 from faultlab.twin.truth import Truth
-from graders.history import Observed, Reading, Requested, entries
+from graders.history import Observed, Reading, Requested, SignedOut, entries
 from graders.rules.facts import same
 
 
@@ -22,6 +24,10 @@ class _Unreadable(Exception):
 
 class _NotFound(_Unreadable):
     pass
+
+
+class _Refused(_Unreadable):
+    """As for someone who is not signed in: turned away, or sent to another page."""
 
 
 async def read_all(state: TrialState, customer: Customer, facts: Mapping[str, Fact]) -> dict[str, Any]:
@@ -55,11 +61,16 @@ async def _read(state: TrialState, customer: Customer, name: str, fact: Fact, pa
         except (ValueError, RecursionError):
             return output.stdout.strip() or None
     path = state.copy.browser.path(fact.get or "", values)
-    headers = {header: str(value) for header, value in fill(fact.headers, values).items()}
+    headers = _headers(state, customer, fact)
     key = (path, *sorted(headers.items()))
     if key not in pages:
         pages[key] = await state.copy.browser.fetch("GET", path, customer.cookies, headers)
     return _pick(state, name, fact, pages[key])
+
+
+def _headers(state: TrialState, customer: Customer, fact: Fact) -> dict[str, str]:
+    filled = fill(fact.headers, {**state.copy.app.values, **customer.values})
+    return {header: str(value) for header, value in filled.items()}
 
 
 def _pick(state: TrialState, name: str, fact: Fact, page: Page) -> Any:
@@ -67,11 +78,12 @@ def _pick(state: TrialState, name: str, fact: Fact, page: Page) -> Any:
     if page.status == 404:
         raise _NotFound(f"GET {fact.get} {answer}")
     if page.status is None or page.status >= 300:
-        raise _Unreadable(f"GET {fact.get} {answer}")
+        refused = page.status in sessions.REFUSALS or page.ok
+        raise (_Refused if refused else _Unreadable)(f"GET {fact.get} {answer}")
     try:
         data = page.json() if page.text.strip() else None
     except ValueError:
-        raise _Unreadable(f"GET {fact.get} does not answer in JSON") from None
+        raise _Refused(f"GET {fact.get} does not answer in JSON") from None
     state.answered.add(name)
     return pick(fact.pick or "@", data)
 
@@ -81,6 +93,8 @@ async def observe(state: TrialState) -> list[Observed]:
     profile, flow, seen = state.profile, flow_of(tuple(state.done)), []
     wanted = {name: fact for name, fact in flow.facts(state.manifest).items() if name not in profile.unjudged}
     for customer in list(state.customers.values()):
+        if any(fact.get for fact in wanted.values()):
+            await sessions.renew(state, customer)
         state.reading_facts = any(fact.get or fact.run for fact in wanted.values())
         values = await read_all(state, customer, wanted) if customer.known else {}
         state.reading_facts = False
@@ -88,6 +102,8 @@ async def observe(state: TrialState) -> list[Observed]:
         truth = state.truth(customer)
         situation = _situation(state, customer, truth)
         readings = _compare(state, values, truth, {} if state.care.learns else profile.references.get(situation, {}))
+        if sessions.may_have_ended(state, customer) and await _is_signed_out(state, customer, readings, values):
+            state.record(SignedOut(state.step, customer.who))
         if customer.known and len(readings) == len(wanted) and not any(it.error for it in readings):
             beliefs = {it.fact: it.actual for it in readings}
             held = ((name, bool(rule(beliefs, truth.values))) for name, rule in profile.rules.items())
@@ -95,6 +111,28 @@ async def observe(state: TrialState) -> list[Observed]:
         movements = truth.movements(by_payer=not flow.has_customers)
         seen.append(Observed(state.step, customer.who, readings, truth.values, movements, situation))
     return seen
+
+
+async def _is_signed_out(
+    state: TrialState, customer: Customer, readings: Iterable[Reading], values: Mapping[str, Any]
+) -> bool:
+    """Whether a fact that goes by the session is refused, or is wrong and reads as it does for a stranger."""
+    for reading in readings if "login" not in state.manifest.steps else ():
+        fact, value = state.manifest.facts[reading.fact], values[reading.fact]
+        if fact.get is None:
+            continue
+        if isinstance(value, _Refused):
+            return True
+        by_session = not names_in(fact.get) & customer.values.keys()
+        if by_session and reading.allowed and not any(same(reading.actual, it) for it in reading.allowed):
+            path = state.copy.browser.path(fact.get, {})
+            own, strangers = [
+                await state.copy.browser.fetch("GET", path, *credentials)
+                for credentials in ((customer.cookies, _headers(state, customer, fact)), (Cookies(), {}))
+            ]
+            if (own.status, own.text) == (strangers.status, strangers.text):
+                return True
+    return False
 
 
 def _situation(state: TrialState, customer: Customer, truth: Truth) -> str:
@@ -145,8 +183,3 @@ def _allowed(name: str, fact: Fact, truth: Truth, reference: Mapping[str, Any]) 
     if fact.expect is not None:
         return tuple(evaluate(fact.expect, reading) for reading in truth.readings)
     return (reference[name],) if name in reference else ()
-
-
-def brief(text: str, limit: int = 200) -> str:
-    words = " ".join(text[: limit * 20].split())
-    return words if len(words) <= limit else f"{words[:limit]}…"

@@ -87,17 +87,16 @@ class _Rounds:
 async def together(state: TrialState, acts: Sequence[Callable[[], Awaitable[T]]], hold: float) -> tuple[list[T], bool]:
     """Every request has read before any writes. Also says whether anything was held to make that so."""
     await state.revive()
-    rounds, profile, database = _Rounds(len(acts), hold), state.profile, state.copy.app.database
+    rounds, profile = _Rounds(len(acts), hold), state.profile
     hooks, locked = state.hooks, False
     hooks.call.append(rounds.at_call)
     hooks.moment.append(rounds.at_moment)
     try:
         async with AsyncExitStack() as lock:
-            if database is not None and database.can_fault:
-                database.gate = state.on_moment
-                if not profile.sees_writes:
-                    # The driver has no hook, but cannot get past the database's own lock.
-                    locked = await lock.enter_async_context(database.hold_writes())
+            state.watch_writes(True)
+            if (database := state.copy.app.database) and database.can_fault and not profile.sees_writes:
+                # The driver has no hook, but cannot get past the database's own lock.
+                locked = await lock.enter_async_context(database.hold_writes())
             racing = state.spawn(asyncio.gather(*map(rounds.race, acts)))
             if locked:
                 await asyncio.sleep(2 * hold)

@@ -5,12 +5,14 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from faultlab import waits
 from faultlab.engine.trial.deliveries import Deliveries
-from faultlab.engine.trial.facts import brief
 from faultlab.engine.trial.state import TrialState
-from graders.history import Gap, Observed, Occasion, Reconciled, Unpaid
+from faultlab.engine.trial.waiting import wait_until_right
+from faultlab.engine.trial.wording import brief
+from graders.history import Gap, Observed, Occasion, Reconciled, SignedOut, Unpaid, has
 from graders.rules import facts
 from graders.rules.deadline import is_right
 from graders.rules.limits import limited
@@ -26,6 +28,10 @@ class Shortcuts:
     stays_wrong: bool | None = None
     """Whether wrong facts stay as they are while nothing is sent. None until a trial has failed in that way."""
     needs_reconcile: bool = False
+    needs_time: bool = False
+    """Whether moving the clock has put a trial right."""
+    setup_expires: bool = False
+    """Whether something that `setup` made stops working once the clock has moved."""
 
 
 @dataclass
@@ -39,6 +45,8 @@ class Settler:
     """Whether the trial shows how the app behaves with no fault."""
     may_stand_aside: bool = False
     """Whether wrong facts may be left before the deadline, to be read again at it."""
+    may_wait: bool = False
+    """Whether the clock may be moved for wrong facts. Not for a forgery's, which time cannot excuse."""
     stood_aside: tuple[float, list[Observed]] | None = None
     """That deadline, and what was seen."""
 
@@ -50,15 +58,18 @@ class Settler:
         changes: dict[str, list[float]] = defaultdict(list)
         right_since: float | None = None
         reconciled, relapses, pause, overdue = 0, 0, waits.POLL[0], False
+        may_wait = self.may_wait
         while True:
             await self._catch_up(every=overdue)
+            # Deadlines do not run while a worker that was killed is starting.
+            since = max(state.stirred, state.workers_ready_at(at_most=True))
             if self.deliveries.deferred or (state.dead and state.hung):
                 return
             earlier, seen = seen, await self.observe()
             now, right = time.monotonic(), is_right(state.history, seen)
-            for fact in _changed(earlier, seen) if not reconciled else ():
+            for fact in _changed(earlier, seen) if not reconciled and may_wait == self.may_wait else ():
                 changes[fact].append(now - state.stirred)
-            if right and not self._expects_payment(now - began) and not self.deliveries.waiting and not state.inbox:
+            if self._is_well(right, now - began):
                 right_since = right_since or now
                 if now - right_since >= quiet:
                     break
@@ -68,16 +79,22 @@ class Settler:
                 state.stirred = now if relapses <= _MOST_RELAPSES else state.stirred
                 if now >= state.stirred + deadline:
                     break
-            elif state.dead:
+            elif state.dead or has(state.history, SignedOut):
                 break
-            elif not right and (when := self._reconcile_is_due(reconciled, now - state.stirred)):
+            elif not right and (when := self._reconcile_is_due(reconciled, now - since)):
                 reconciled += 1
                 await self.reconcile(when, seen)
                 continue
             elif not right and self._should_stand_aside(now - state.stirred):
                 self.stood_aside = (state.stirred + deadline, seen)
                 break
-            elif now >= state.stirred + self._allowed_seconds(seen, right) and not state.inbox:
+            elif may_wait and self._waiting_is_due(seen, right, now - since, overdue=overdue):
+                may_wait = False
+                if last := await self._wait(seen, began):
+                    seen = last
+                    break
+                continue
+            elif now >= since + self._allowed_seconds(seen, right) and not state.inbox:
                 if overdue:
                     if self.shortcuts.stays_wrong is None and not (right or changes) and self._is_only_waiting():
                         self.shortcuts.stays_wrong = True
@@ -118,6 +135,37 @@ class Settler:
         promise = self.state.promise
         return promise is not None and self.state.truth(promise.customer).gains <= promise.gains
 
+    def _is_well(self, right: bool, waited: float) -> bool:
+        return right and not self._expects_payment(waited) and not self.deliveries.waiting and not self.state.inbox
+
+    def _waiting_is_due(self, seen: list[Observed], right: bool, waited: float, *, overdue: bool) -> bool:
+        """At the deadline, so that the app's own work comes first. Sooner, once time is known to be needed."""
+        state = self.state
+        unreadable = any(reading.error for it in seen for reading in it.readings)
+        late = not right or (state.calm and self._is_unpaid()) or (state.disrupted and self.deliveries.waiting)
+        if not late or unreadable or limited(state.history) or state.inbox:
+            return False
+        needed = self.shortcuts.needs_time and not state.care.confirms
+        return overdue or (needed and waited >= waits.EARLY_HELP + 2 * state.profile.quiet)
+
+    async def _wait(self, seen: list[Observed], began: float) -> list[Observed] | None:
+        """Gives what was last seen, if nothing more can be."""
+        state, stirred = self.state, self.state.stirred
+
+        async def look() -> tuple[list[Observed], bool]:
+            await self._catch_up(every=True)
+            now = await self.observe()
+            return now, self._is_well(is_right(state.history, now), time.monotonic() - began)
+
+        repair = partial(self.reconcile, "events lost" if state.lost_events else "at deadline", seen)
+        last, ending = await wait_until_right(state, look, repair if state.manifest.app.reconcile else None)
+        self.shortcuts.needs_time |= ending == "right"
+        # Work that the last steps woke gets as long as any. Only a confirmation waits for all of that.
+        state.stirred = (
+            time.monotonic() if ending == "right" or (state.care.confirms and state.profile.lag) else stirred
+        )
+        return (last or seen) if ending == "signed out" else None
+
     def _expects_payment(self, waited: float) -> bool:
         return (self.state.calm or waited < max(waits.CHARGE_GRACE, self.state.profile.quiet)) and self._is_unpaid()
 
@@ -147,7 +195,7 @@ class Settler:
         if waited >= profile.settle:
             return "events lost" if lost else "at deadline"
         if needed and not (times or self.deliveries.waiting or self.is_plain):
-            return "events lost" if lost else "early" if waited >= waits.EARLY_RECONCILE + 2 * profile.quiet else None
+            return "events lost" if lost else "early" if waited >= waits.EARLY_HELP + 2 * profile.quiet else None
         return None
 
     async def reconcile(self, when: Occasion, seen: list[Observed]) -> None:

@@ -4,12 +4,13 @@ import asyncio
 import itertools
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from faultlab import waits
 from faultlab.app import Action, AppError, Moment, Output
 from faultlab.engine.outcome import QUICK, Care
 from faultlab.engine.profile import AppProfile
@@ -69,6 +70,18 @@ class TrialState:
         self.stirred = time.monotonic()
         """When a fault last struck or the app last took an event. Deadlines run from here."""
         self.progress = 0
+        self.disrupted = False
+        """A fault has struck that may make the app fail a piece of work."""
+        self.began = copy.now
+        self.may_move_clock = self.follows_story = False
+        """Whether the app's clock may be moved at all, and whether it goes with the story's jumps."""
+        self.before_clock_moves: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
+        self.skipped = 0
+        """How many seconds the app's clock has been put forward."""
+        self.cron_times: dict[str, int] = {}
+        self.first_instance: dict[str, int] = {}
+        """By step, the instance that is the first to get its events."""
+        self._busy: Counter[int] = Counter()
         self._open: dict[int, str] = {}
         self._exchanges = itertools.count()
         self._seen: Counter[Hashable] = Counter()
@@ -100,12 +113,22 @@ class TrialState:
             await task
             self.tasks.discard(task)
 
-    async def revive(self) -> None:
+    @property
+    def activity(self) -> tuple[int, int, int]:
+        """Changes whenever the app is seen to do anything."""
+        return self.progress, len(self.history), self.copy.calls
+
+    def workers_ready_at(self, *, at_most: bool) -> float:
+        started = self.copy.app.processes.worker_started
+        return started + self.profile.start_lag * waits.WORKER_START_IN_LAGS[at_most]
+
+    async def revive(self, *, expected: bool = False) -> None:
+        """`expected`: a process that has ended was given cause to, as an idle worker is by hours that pass."""
         if self.stay_down or self.dead:
             return
         if self.copy.running and (exited := self.copy.app.processes.exited):
-            self.record(Exited(exited))
-        elif self.copy.running:
+            self.history += [] if expected else [Exited(exited)]
+        elif self.copy.running and self.copy.is_whole:
             return
         try:
             await self.copy.revive()
@@ -115,15 +138,24 @@ class TrialState:
         self.stirred = time.monotonic()
 
     @asynccontextmanager
-    async def exchange(self, cause: str, customer: Customer | None, *, typical: bool = True) -> AsyncIterator[None]:
-        """One request to the app. What the app does meanwhile is put down to `cause`."""
+    async def exchange(
+        self, cause: str, customer: Customer | None, *, typical: bool = True, prefers: int = 0
+    ) -> AsyncIterator[int]:
+        """One request to the app. What the app does meanwhile is put down to `cause`.
+
+        Gives the instance to send it to: the least busy, so that racing requests go to different ones.
+        """
         await self.revive()
+        count = self.copy.app.instances or 1
+        instance = min(((prefers + it) % count for it in range(count)), key=self._busy.__getitem__)
+        self._busy[instance] += 1
         number, began = next(self._exchanges), time.monotonic()
         self._open[number] = cause
         self.copy.actor = customer or self.copy.actor
         try:
-            yield
+            yield instance
         finally:
+            self._busy[instance] -= 1
             del self._open[number]
             self.progress += 1
             if self.calm and typical:
@@ -168,12 +200,16 @@ class TrialState:
             self.handed.append(reply.body["id"])
         return reply
 
-    async def on_moment(self, moment: Moment) -> Action:
+    def watch_writes(self, watched: bool) -> None:
+        for database in self.copy.app.databases:
+            if database.can_fault:
+                database.gate = partial(self._on_moment, database.link) if watched else None
+
+    async def _on_moment(self, link: str, moment: Moment) -> Action:
         if not self.copy.serving:
             return Action.PROCEED
-        wrote = Wrote(
-            self.step, moment.kind, moment.table, self.nth(moment.kind, moment.table), self._cause, self._overlapped
-        )
+        nth = self.nth(moment.kind, moment.table)
+        wrote = Wrote(self.step, moment.kind, moment.table, nth, self._cause, self._overlapped, link)
         self.record(wrote)
         for hook in list(self.hooks.moment):
             if (action := await hook(wrote)) is not Action.PROCEED:

@@ -11,6 +11,7 @@ from faultlab import waits
 from faultlab.engine.outcome import Care, Measurements, Outcome
 from faultlab.engine.plan import AGAIN, Plan
 from faultlab.engine.profile import AppProfile
+from faultlab.engine.trial import cron, waiting
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.controls import Controls
 from faultlab.engine.trial.customer import Customer
@@ -24,12 +25,32 @@ from faultlab.stories import Step, plainest
 from faultlab.twin.errors import StripeError
 from faultlab.twin.footprint import footprint
 from graders.grading import grade
-from graders.history import Began, Delivered, Entry, Gap, Lifted, Reread, Shaken, Stopped, entries, fired, went_through
+from graders.history import (
+    Began,
+    Delivered,
+    Entry,
+    Gap,
+    Lifted,
+    Reread,
+    Shaken,
+    Stopped,
+    Waited,
+    entries,
+    fired,
+    was_abrupt,
+    went_through,
+)
 from graders.rules.deadline import is_right
 
 _LOG_KEPT = 8000
 
 AfterStep = Callable[[Step, Customer], Awaitable[None]]
+
+
+def follows_story(plan: Plan, profile: AppProfile, care: Care) -> bool:
+    """Whether the app's clock goes with the plan's jumps. Faults are tried without that where it changes nothing."""
+    wanted = plan.jumps and (profile.goes_by_date or not plan.faults)
+    return wanted and profile.moves_clock and not (care.backdate or care.fixes_clock)
 
 
 class Trial:
@@ -44,9 +65,13 @@ class Trial:
         care: Care,
         shortcuts: Shortcuts,
         before_reconcile: Callable[[], Awaitable[None]],
+        before_clock_moves: Callable[[], Awaitable[None]],
     ) -> None:
         self._copy, self._plan, self._profile, self._care = copy, plan, profile, care
         self._state = state = TrialState(copy, profile, care)
+        state.before_clock_moves = before_clock_moves
+        state.may_move_clock = profile.moves_clock and not care.backdate
+        state.follows_story = follows_story(plan, profile, care)
         self._deliveries = Deliveries(state)
         self._observe = partial(observe, state)
         self._settler = Settler(state, self._deliveries, self._observe, before_reconcile, shortcuts, plan.is_plain)
@@ -59,19 +84,20 @@ class Trial:
         """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
         copy, state, plan, care = self._copy, self._state, self._plan, self._care
         self._settler.may_stand_aside = may_stand_aside and care == Care() and not plan.restarts
+        self._settler.may_wait = not care.probes and not any(it.axis == "authenticity" for it in plan.faults)
         self._after_step = after_step
         mark, start = copy.app.log.mark(), (len(copy.twin.created), len(copy.twin.events))
         await self._attach()
         try:
             await self._play()
         finally:
-            self._settler.may_stand_aside = False
+            self._settler.may_stand_aside = self._settler.may_wait = False
             await self._detach()
         if copy.server.failure is not None:
             raise copy.server.failure
         state.history += map(Gap, copy.take_gaps())
         log, price = copy.app.log.since(mark)[-_LOG_KEPT:], state.truth(state.customer("a")).price
-        ahead = state.twin.now - int(time.time())
+        ahead = state.twin.now - state.began
         if care.is_quick and grade(state.history).status == "pass":
             # Most of a long run's memory. Should the trial fail later, its confirmation has them again.
             state.history[:] = [replace(it, payload=None) if isinstance(it, Delivered) else it for it in state.history]
@@ -89,28 +115,23 @@ class Trial:
         payment = next((it.name for it in plan.steps if it.kind.pays and plan == Plan(plainest(plan.flow).steps)), "")
         state.record(Began(payment, state.manifest.webhook.path if state.manifest.webhook else ""))
         await state.revive()
-        copy.twin.new_clock(int(time.time()) - self._care.backdate)
+        # Work that waited for a worker to start would be put down to a later step.
+        await asyncio.sleep(0 if copy.used else state.workers_ready_at(at_most=False) - time.monotonic())
+        copy.twin.new_clock(copy.now - self._care.backdate)
+        state.began = copy.twin.now
         copy.listener, copy.used, copy.known_version = state, True, self._profile.api_version
         for fault in plan.faults:
             fault.arm(self._controls)
-        if copy.app.database is not None and copy.app.database.can_fault:
-            watched = self._care.learns or plan.disrupts or state.hooks.moment
-            copy.app.database.gate = state.on_moment if watched else None
+        state.watch_writes(bool(self._care.learns or plan.disrupts or state.hooks.moment))
         copy.app.mail.gate = state.on_mail
 
     async def _play(self) -> None:
-        state, profile, deferred = self._state, self._profile, self._deliveries.deferred
+        state, profile = self._state, self._profile
         await self._take_steps()
-        while deferred and self._goes_on:
-            while deferred:
-                await self._deliveries.play(deferred.popleft())
-            await self._settle()
-        if self._goes_on and self._controls.afterwards and self._plan.restarts:
-            # Right facts do not show that the app has finished, and this restart must not cut its work short.
-            await self._settle(quiet=profile.quiet if self._care.is_quick else profile.long_quiet)
-        for move in self._controls.afterwards if self._goes_on else ():
-            await self._deliveries.play(move)
-            await self._settle()
+        await self._make_kept_moves()
+        if self._goes_on and self._may_hide_a_second_try():
+            await waiting.let_leases_expire(state)
+            await self._settle(quiet=profile.quiet)
         if went_through(state.history):
             await self._take_steps(*(step for step in self._plan.steps if step.name.startswith(AGAIN)))
         if self._goes_on and self._needs_new_purchase():
@@ -122,25 +143,56 @@ class Trial:
         if self._goes_on and self._care.confirms:
             await self._settle(quiet=profile.settle)
 
+    async def _make_kept_moves(self) -> None:
+        profile, deferred, afterwards = self._profile, self._deliveries.deferred, self._controls.afterwards
+        while deferred and self._goes_on:
+            while deferred:
+                await self._deliveries.play(deferred.popleft())
+            await self._settle()
+        if self._goes_on and afterwards and self._plan.restarts:
+            # Right facts do not show that the app has finished, and this restart must not cut its work short.
+            await self._settle(quiet=profile.quiet if self._care.is_quick else profile.long_quiet)
+        while afterwards and self._goes_on:
+            await self._deliveries.play(afterwards.pop(0))
+            await self._settle()
+
+    def _may_hide_a_second_try(self) -> bool:
+        state = self._state
+        waited = any(not it.in_story for it in entries(state.history, Waited))
+        return bool(state.manifest.app.worker) and state.may_move_clock and was_abrupt(state.history) and not waited
+
     async def _take_steps(self, *more: Step) -> None:
         self._todo.extend(more)
         while self._todo and self._goes_on:
+            if self._state.follows_story and self._todo[0].kind.jumps and not self._todo[0].kind.is_brief:
+                # Stripe sends nothing that is weeks old, and by then the app may rightly have forgotten it.
+                await self._make_kept_moves()
+                if not self._goes_on:
+                    return
             await self._take(step := self._todo.popleft())
             await self._state.join()
             if self._care.backdate and self._todo:
                 await asyncio.sleep(self._profile.quiet)
             elif not self._deliveries.deferred:
                 await self._settle()
+            if self._goes_on and step.kind.jumps and not (self._care.backdate and self._todo):
+                await self._run_scheduled_jobs()
             if self._after_step is not None:
                 await self._after_step(step, self._state.customer("a"))
+
+    async def _run_scheduled_jobs(self) -> None:
+        """Once the step's events are in, so that a job never acts on news that Stripe had no time to send."""
+        if await cron.run_due(self._state):
+            await self._deliveries.pump()
+            await self._settle(quiet=self._profile.quiet)
 
     async def _take(self, step: Step) -> None:
         state, plan = self._state, self._plan
         state.step = step.name
         for hook in state.hooks.before_step:
-            hook(step)
+            await hook(step)
         if state.done and step.name not in self._controls.tied:
-            state.twin.advance_to(max(state.twin.now + waits.BETWEEN_STEPS, int(time.time()) - self._care.backdate))
+            state.twin.advance_to(max(state.twin.now + waits.BETWEEN_STEPS, self._copy.now - self._care.backdate))
         self._copy.actor = customer = state.customer(step.who)
         only_repeats = not (state.calm or plan.is_plain) and all(it.repeats or it.uncovers for it in plan.faults)
         state.insists = only_repeats and plan.beginning([*state.done, step]) in self._profile.completed
@@ -198,7 +250,7 @@ class Trial:
         holds = any(value not in (0, "none") for value in state.truth(first).values.values())
         who = "b" if jumped or holds or not first.known else "a"
         if jumped:
-            state.twin.new_clock(int(time.time()))
+            state.twin.new_clock(self._copy.now)
         await self._take_steps(*self._plan.next_purchase(who, known=state.customer(who).known))
 
     async def _lift(self) -> None:
@@ -217,9 +269,9 @@ class Trial:
         self._deliveries.deferred.clear()
         self._state.stay_down = False
         copy.listener = copy.actor = copy.app.mail.gate = None
-        if copy.app.database is not None:
-            copy.app.database.gate = None
+        self._state.watch_writes(False)
         await self._lift()
+        await copy.app.drop_spare()
 
     def _measurements(self) -> Measurements:
         state, copy = self._state, self._copy
@@ -231,7 +283,8 @@ class Trial:
     async def _linger(self) -> None:
         """Delayed is not lost. An app with a queue may put a failed job off for far longer than a new one."""
         profile = self._profile
-        queued = self._plan.disrupts and (profile.lag or self._state.manifest.app.worker)
+        timers_moved = not profile.why_clock_stays and self._copy.app.shell.shims & {"python-sdk", "node-sdk"}
+        queued = self._plan.disrupts and (profile.lag or self._state.manifest.app.worker) and not timers_moved
         longest = waits.BUILD_PATIENCE * profile.settle_seconds if queued else 0
         until = time.monotonic() + max(waits.LINGER_IN_DEADLINES * profile.settle, longest)
         while time.monotonic() < until and self.outcome.failed:
@@ -255,7 +308,7 @@ class Trial:
     @property
     def watch_until(self) -> float:
         """What a repeat set off may land at any time up to the deadline."""
-        repeats = any(fault.repeats for fault in self._plan.faults) and self._care.is_quick
+        repeats = any(fault.repeats for fault in self._plan.faults) and self._care.is_quick and not self._state.skipped
         return self.ended + (self._profile.settle if repeats and self.outcome.passed else 0)
 
     def shake(self) -> None:

@@ -25,7 +25,7 @@ class SearchLag(Fault):
             yield Candidate(cls(), Place(tuple(step.action for step in story.steps)))
 
     def arm(self, trial: TrialControls) -> None:
-        def lag(_: Step) -> None:
+        async def lag(_: Step) -> None:
             trial.twin.search_lag = 60
 
         async def catch_up() -> None:

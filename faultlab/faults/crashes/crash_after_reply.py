@@ -9,7 +9,8 @@ from functools import partial
 from faultlab import waits
 from faultlab.app import Action
 from faultlab.faults.controls import Call, Do, Proceed, Send, TrialControls
-from faultlab.faults.fault import Candidate, Fault, at_event
+from faultlab.faults.crashes.crash import Crash
+from faultlab.faults.fault import Candidate, at_event
 from faultlab.faults.points import StoryPoints
 from faultlab.twin.wire import Reply
 from graders.history import Wrote
@@ -19,13 +20,12 @@ _TURNS_TO_READ_AN_ANSWER = 20
 
 
 @dataclass(frozen=True)
-class CrashAfterReply(Fault):
+class CrashAfterReply(Crash):
     kind = "crash_after_reply"
     axis = "recovery"
     title = "A crash just after answering {on}"
     fix = "Store the event in an inbox or a durable queue before you answer, and resume unfinished work on start."
     disrupts = True
-    restarts = True
     per_point = False
     reaches_by = "events"
 
@@ -50,7 +50,7 @@ class CrashAfterReply(Fault):
                     trial.strike(self, "The app is killed just after its answer", abrupt=True)
                     if not trial.sees_writes:
                         trial.miss(self)
-                    await trial.crash()
+                    await trial.crash(self.process)
             finally:
                 delivering = False
                 over.set()

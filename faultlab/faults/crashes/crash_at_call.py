@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from faultlab.faults.api.at_call import AtCall
 from faultlab.faults.api.rate_limit import RateLimit
 from faultlab.faults.controls import Proceed, TrialControls
+from faultlab.faults.crashes.crash import Crash
 from faultlab.twin.wire import Reply
 
 CRASH_FIX = (
@@ -14,15 +15,14 @@ CRASH_FIX = (
 
 
 @dataclass(frozen=True)
-class CrashAtCall(AtCall):
+class CrashAtCall(Crash, AtCall):
     kind = "crash_at_call"
     title = "A crash on calling {on}"
     fix = CRASH_FIX
-    restarts = True
     can_last = False
 
     async def answer(self, trial: TrialControls, proceed: Proceed) -> Reply | None:
-        await trial.crash()
+        await trial.crash(self.process)
         return None
 
     @staticmethod

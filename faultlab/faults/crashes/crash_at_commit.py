@@ -5,28 +5,30 @@ from dataclasses import dataclass
 
 from faultlab.app import Action
 from faultlab.faults.controls import TrialControls
+from faultlab.faults.crashes.crash import Crash
 from faultlab.faults.crashes.crash_at_call import CRASH_FIX
 from faultlab.faults.fault import Fault
 from faultlab.faults.points import StoryPoints
 from faultlab.faults.services.at_moment import AtMoment
 from faultlab.faults.services.write_fails import failures_near
+from graders.history import Wrote
 
 
 @dataclass(frozen=True)
-class CrashAtCommit(AtMoment):
+class CrashAtCommit(Crash, AtMoment):
     kind = "crash_at_commit"
     title = "A crash"
     fix = CRASH_FIX
-    restarts = True
 
     @classmethod
-    def moments(cls, story: StoryPoints) -> list[str]:
-        return ["commit", "committed"]
+    def can_happen(cls, wrote: Wrote, actions: tuple[Action, ...]) -> bool:
+        return wrote.moment != "write"
 
     async def act(self, trial: TrialControls) -> Action:
-        await trial.crash()
+        await trial.crash(self.process)
         # A commit that is still on its way to the server must not arrive.
         return Action.FAIL if self.moment == "commit" else Action.PROCEED
 
     def simpler(self, story: StoryPoints) -> Iterator[Fault]:
-        return failures_near(self, story)
+        yield from failures_near(self, story)
+        yield from super().simpler(story)

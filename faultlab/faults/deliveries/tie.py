@@ -28,7 +28,7 @@ class Tie(Fault):
                 yield Candidate(cls(second.name), Place((*pair, "reversed")), (Late(first.name),), ends=True)
 
     def arm(self, trial: TrialControls) -> None:
-        def tie(step: Step) -> None:
+        async def tie(step: Step) -> None:
             if step.name == self.step:
                 trial.strike(self, "The next step happens within the same second")
                 trial.tie(step.name)

@@ -27,16 +27,17 @@ class AtMoment(Fault):
 
     @classmethod
     @abstractmethod
-    def moments(cls, story: StoryPoints) -> list[str]:
-        """The kinds of moment at which this fault can happen to this database."""
+    def can_happen(cls, wrote: Wrote, actions: tuple[Action, ...]) -> bool:
+        """`actions` are what can go wrong at such a moment in that database."""
 
     @abstractmethod
     async def act(self, trial: TrialControls) -> Action: ...
 
     @classmethod
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
-        for wrote, place in story.moments(*cls.moments(story)):
-            yield Candidate(cls(wrote.step, wrote.table, wrote.nth, wrote.moment), place)
+        for wrote, place in story.moments("write", "commit", "committed"):
+            if cls.can_happen(wrote, story.can.databases.get(wrote.link, {}).get(wrote.moment, ())):
+                yield Candidate(cls(wrote.step, wrote.table, wrote.nth, wrote.moment), place)
 
     def arm(self, trial: TrialControls) -> None:
         async def intercept(wrote: Wrote) -> Action:

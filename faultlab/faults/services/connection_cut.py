@@ -1,4 +1,4 @@
-"""The connection to PostgreSQL is cut. After a commit, the app cannot know that it went through."""
+"""The connection to a database server is cut. After a commit, the app cannot know that it went through."""
 
 from dataclasses import dataclass
 

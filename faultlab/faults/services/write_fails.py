@@ -9,6 +9,7 @@ from faultlab.faults.controls import TrialControls
 from faultlab.faults.fault import Fault
 from faultlab.faults.points import StoryPoints
 from faultlab.faults.services.at_moment import AtMoment
+from graders.history import Wrote
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class WriteFails(AtMoment):
     action: ClassVar[Action] = Action.FAIL
 
     @classmethod
-    def moments(cls, story: StoryPoints) -> list[str]:
-        return [moment for moment, actions in story.can.database.items() if cls.action in actions]
+    def can_happen(cls, wrote: Wrote, actions: tuple[Action, ...]) -> bool:
+        return cls.action in actions
 
     async def act(self, trial: TrialControls) -> Action:
         return self.action

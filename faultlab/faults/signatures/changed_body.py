@@ -11,7 +11,6 @@ from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
 from faultlab.faults.signatures.wrong_signature import WrongSignature
 from webhook_replayer.delivery import encode
-from webhook_replayer.signing import sign
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class ChangedBody(Forgery):
         honest = trial.twin.get(payload["data"]["object"].get("id") or "") or {}
         # The extra key keeps the bytes apart even where the object reads the same paid and unpaid.
         signed = {**payload, "data": {"object": honest, "previous_attributes": {}}}
-        return sign(encode(signed), trial.app.values["webhook_secret"])
+        return trial.sign(encode(signed), trial.app.values["webhook_secret"])
 
     def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         return iter((NoSignature(self.step), WrongSignature(self.step)))

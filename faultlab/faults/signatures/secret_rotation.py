@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from faultlab.faults.controls import Move, TrialControls
 from faultlab.faults.fault import Candidate, Fault, at_step, split
 from faultlab.faults.points import Place, StoryPoints
-from webhook_replayer.signing import sign
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,6 @@ class SecretRotation(Fault):
             if not sends:
                 return None
             trial.strike(self, f"These events carry two signatures; the app's secret made number {self.nth}")
-            return [*(replace(send, seal=lambda body: sign(body, *secrets)) for send in sends), *rest]
+            return [*(replace(send, seal=lambda body: trial.sign(body, *secrets)) for send in sends), *rest]
 
         at_step(self, trial, sign_twice)

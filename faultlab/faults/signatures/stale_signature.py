@@ -1,6 +1,5 @@
 """A forgery whose signature was valid two days ago, as in a replay of captured traffic."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,6 @@ from faultlab.faults.points import StoryPoints
 from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
 from faultlab.faults.signatures.wrong_signature import WrongSignature
-from webhook_replayer.signing import sign
 
 # Far past any tolerance that an app could choose on purpose.
 _AGE = 2 * 86_400
@@ -24,7 +22,7 @@ class StaleSignature(Forgery):
     fix = "Keep the SDK's timestamp tolerance. Stripe signs every retry anew, so true events are never old."
 
     def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
-        return sign(body, trial.app.values["webhook_secret"], timestamp=int(time.time()) - _AGE)
+        return trial.sign(body, trial.app.values["webhook_secret"], age=_AGE)
 
     def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         return iter((NoSignature(self.step), WrongSignature(self.step)))

@@ -9,7 +9,6 @@ from faultlab.faults.fault import Candidate, Fault
 from faultlab.faults.points import Place, StoryPoints
 from faultlab.faults.signatures.forgery import Forgery
 from faultlab.faults.signatures.no_signature import NoSignature
-from webhook_replayer.signing import sign
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class WrongSignature(Forgery):
             yield replace(candidate, fault=empty, place=Place((candidate.place.alike, "empty"), 1))
 
     def seal(self, trial: TrialControls, payload: dict[str, Any], body: bytes) -> str | None:
-        return sign(body, "" if self.on == "an empty secret" else "whsec_not_the_endpoints_secret")
+        return trial.sign(body, "" if self.on == "an empty secret" else "whsec_not_the_endpoints_secret")
 
     def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield NoSignature(self.step)

@@ -36,5 +36,7 @@ STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]]
     "delete_customer": subscriptions.delete_customer,
     "ask": requests.request,
     "ask_again": requests.request,
+    "wait": subscriptions.wait,
     "job": jobs.run_job,
+    "cron": jobs.run_scheduled,
 }

@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any
 
 from faultlab import waits
+from faultlab.engine.trial import sessions
 from faultlab.engine.trial.browser import Page
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.deliveries import CUSTOMER_ATTEMPTS, wait_if_limited
-from faultlab.engine.trial.facts import brief
 from faultlab.engine.trial.state import Stop, TrialState
+from faultlab.engine.trial.wording import brief
 from faultlab.manifest import Unfilled
-from graders.history import Called, Requested, Wish, entries, stored_error
+from graders.history import Called, Requested, SignedOut, Wish, entries, stored_error
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Attempt:
 async def ask(state: TrialState, customer: Customer, name: str, wish: Wish, **values: str) -> Attempt:
     """After a 5xx or no answer they try again at once, with the same values. A 4xx is final."""
     attempt, tries = Attempt(), 0
+    await sessions.renew(state, customer)
     # Asking whether the app has recovered, they keep trying: a pool may hold several dead connections.
     patient_until = time.monotonic() + (state.profile.settle if state.probing or state.insists else 0)
     while True:
@@ -54,6 +56,9 @@ async def ask(state: TrialState, customer: Customer, name: str, wish: Wish, **va
             if time.monotonic() >= patient_until or stored_error(attempt.calls):
                 break
             await asyncio.sleep(waits.CUSTOMER_PAUSE)
+    refused = attempt.page.status in sessions.REFUSALS
+    if refused and "login" not in state.manifest.steps and sessions.may_have_ended(state, customer):
+        state.record(SignedOut(state.step, customer.who))
     customer.saved |= attempt.saved
     customer.known |= wish != "account"
     return attempt
@@ -67,9 +72,9 @@ async def _attempt(
     first_handed, first_entry = len(state.handed), len(state.history)
     for request in copy.manifest.steps[name][attempt.done :]:
         try:
-            async with state.exchange(name, customer, typical=wish != "account"):
+            async with state.exchange(name, customer, typical=wish != "account") as instance:
                 known, began = {**customer.values, **attempt.saved, **values}, time.monotonic()
-                attempt.page = await copy.browser.perform(request, known, customer.cookies)
+                attempt.page = await copy.browsers[instance].perform(request, known, customer.cookies)
         except Unfilled as error:
             raise Stop("no value", detail=f"steps.{name} uses {{{error.name}}}") from None
         if attempt.page.status is None:

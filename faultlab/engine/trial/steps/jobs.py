@@ -1,17 +1,19 @@
-"""Runs the manifest's job again until it exits 0, as an operator would."""
+"""Runs the manifest's job again until it exits 0, as an operator would, and its scheduled jobs."""
 
 import asyncio
 from collections import Counter
 
 from faultlab import waits
-from faultlab.app import Output
+from faultlab.engine.trial import cron, story_time
 from faultlab.engine.trial.customer import Customer
-from faultlab.engine.trial.facts import brief, read_all
+from faultlab.engine.trial.facts import read_all
 from faultlab.engine.trial.state import Stop, TrialState
+from faultlab.engine.trial.wording import brief
 from faultlab.stories import FLOWS, Step
 from graders.history import Acted, JobEnded, Observed, Reading, Tallied
 
 _MOST_RUNS = 5
+_RUNS_AT_ONCE = 3
 
 
 async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
@@ -24,11 +26,14 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
         state.record(Observed("", customer.who, readings))
     for run in range(_MOST_RUNS):
         state.record(Acted(state.step, customer.who, "The job runs again" if run else "The job runs"))
-        output = await _run(state, customer)
+        output = await cron.run_killable(state, "job", state.manifest.job.run, waits.JOB)
         await state.join()
         if output.status == 0 or state.calm:
             break
         await asyncio.sleep(waits.JOB_PAUSE)
+        if run == _RUNS_AT_ONCE and state.may_move_clock:
+            # A lock that the dead run held may expire.
+            await story_time.wait_out(state, sum(waits.SHORT_WAIT))
     customer.known = finished = output.status == 0
     state.record(JobEnded(state.step, output.status, "" if finished else brief(output.stderr[-200:])))
     truth, clean = state.truth(customer), state.profile.clean_job
@@ -40,14 +45,9 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
         state.record(Tallied(state.step, tally, tally, finished, most_alike))
 
 
-async def _run(state: TrialState, customer: Customer) -> Output:
-    assert state.manifest.job is not None
-    async with state.exchange("job", customer, typical=False):
-        running = asyncio.create_task(state.copy.app.run(state.manifest.job.run, timeout=waits.JOB))
-        state.job = running
-        try:
-            await asyncio.wait([running])
-        finally:
-            running.cancel()
-            state.job = None
-    return Output(-9, "", "killed") if running.cancelled() else running.result()
+async def run_scheduled(state: TrialState, customer: Customer, step: Step) -> None:
+    if not state.manifest.cron:
+        raise Stop
+    state.record(Acted(state.step, customer.who, "The time of the scheduled jobs comes"))
+    for name in state.manifest.cron:
+        await cron.run(state, name)

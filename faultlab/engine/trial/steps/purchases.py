@@ -35,11 +35,12 @@ def tell(state: TrialState, customer: Customer, text: str, *, of: bool = False) 
 
 async def signup(state: TrialState, customer: Customer, step: Step) -> None:
     manifest = state.manifest
-    if "signup" in manifest.steps:
-        tell(state, customer, "signs up")
-        attempt = await ask(state, customer, "signup", "account")
-        if not attempt.ok:
-            raise Stop("request failed")
+    customer.signed_in = state.skipped
+    for name, words in (("signup", "signs up"), ("login", "logs in")):
+        if name in manifest.steps:
+            tell(state, customer, words)
+            if not (await ask(state, customer, name, "account")).ok:
+                raise Stop("request failed")
     customer.known = "signup" in manifest.steps or mirrors(manifest)
     if mirrors(manifest) and not customer.objects["customer"]:
         tell(state, customer, "is created in Stripe")

@@ -2,25 +2,25 @@
 
 from typing import Any
 
+from faultlab import waits
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps.payments import newest
 from faultlab.engine.trial.steps.purchases import tell
+from faultlab.engine.trial.story_time import jump, move_app
 from faultlab.stories import Step
 from faultlab.twin import outside
-from faultlab.twin.truth import LIVE, price_of, set_to_end
+from faultlab.twin.resources.billing.collecting import TRIES
+from faultlab.twin.truth import LIVE, period_end, price_of, set_to_end
 
 # A renewal's invoice is charged about an hour after the period ends.
 _COLLECTED = 2 * 3600
 _MOST_RETRIES = 12
+_OVER_A_YEAR = 400 * 86_400
 
 
 def live(state: TrialState, customer: Customer) -> dict[str, Any]:
     return newest(state, customer, "subscription", *LIVE)
-
-
-def _period_end(subscription: dict[str, Any]) -> int:
-    return int(subscription["items"]["data"][0]["current_period_end"])
 
 
 async def cancel(state: TrialState, customer: Customer, step: Step) -> None:
@@ -66,9 +66,9 @@ async def change_plan(state: TrialState, customer: Customer, step: Step) -> None
 
 
 async def remind(state: TrialState, customer: Customer, step: Step) -> None:
-    end = _period_end(live(state, customer))
+    end = period_end(live(state, customer))
     tell(state, customer, "The period nears its end", of=True)
-    state.twin.advance_to(end - 60)
+    await jump(state, max(state.twin.now, end - waits.BEFORE_PERIOD_END))
 
 
 async def renew(state: TrialState, customer: Customer, step: Step) -> None:
@@ -80,7 +80,7 @@ async def renew(state: TrialState, customer: Customer, step: Step) -> None:
     ends = "The trial ends" if trial else "The period ends"
     tell(state, customer, ends + (", and the card is declined" if declined else ""), of=True)
     outside.set_declining(state.twin, subscription["customer"], declined)
-    state.twin.advance_to(_period_end(subscription) + _COLLECTED)
+    await jump(state, period_end(subscription) + _COLLECTED)
 
 
 def _next_attempt(state: TrialState, customer: Customer) -> int | None:
@@ -95,15 +95,35 @@ async def recover(state: TrialState, customer: Customer, step: Step) -> None:
         raise Stop
     tell(state, customer, "Stripe tries the card again, and it works", of=True)
     outside.set_declining(state.twin, subscription["customer"], False)
-    state.twin.advance_to(at)
+    await jump(state, at)
 
 
 async def exhaust(state: TrialState, customer: Customer, step: Step) -> None:
     newest(state, customer, "subscription", "past_due")
     tell(state, customer, "Every retry is declined, until Stripe gives up", of=True)
-    for _ in range(_MOST_RETRIES):
+    await _retry(state, customer, _MOST_RETRIES)
+
+
+async def _retry(state: TrialState, customer: Customer, times: int) -> None:
+    for _ in range(times):
         if (at := _next_attempt(state, customer)) is not None:
-            state.twin.advance_to(at)
+            await jump(state, at)
+
+
+async def wait(state: TrialState, customer: Customer, step: Step) -> None:
+    """Until the period has nearly ended, until Stripe is about to give up, for some weeks, or for the app alone."""
+    if step.how == "period":
+        await remind(state, customer, step)
+    elif step.how == "retries":
+        newest(state, customer, "subscription", "past_due")
+        tell(state, customer, "Every retry is declined, and one is still to come", of=True)
+        await _retry(state, customer, TRIES - 2)
+    elif step.how == "weeks":
+        tell(state, customer, "Five weeks pass", of=True)
+        await jump(state, state.twin.now + waits.AFTER_THE_END)
+    else:
+        tell(state, customer, "A year passes, for the app alone", of=True)
+        await move_app(state, state.copy.now + _OVER_A_YEAR, timers=False)
 
 
 async def delete_customer(state: TrialState, customer: Customer, step: Step) -> None:

@@ -1,0 +1,28 @@
+"""A customer's session may end as time is skipped. The manifest's `login` step renews it."""
+
+from faultlab import waits
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.state import TrialState
+from faultlab.manifest import Unfilled
+
+REFUSALS = (401, 403)
+
+
+def may_have_ended(state: TrialState, customer: Customer) -> bool:
+    return customer.known and state.skipped - customer.signed_in >= waits.SESSION
+
+
+async def renew(state: TrialState, customer: Customer) -> None:
+    """Before a 401 and not after it, since many apps answer an old session as they answer a stranger."""
+    if "login" not in state.manifest.steps or not may_have_ended(state, customer):
+        return
+    for request in state.manifest.steps["login"]:
+        try:
+            async with state.exchange("login", None, typical=False):
+                page = await state.copy.browser.perform(request, customer.values, customer.cookies)
+        except Unfilled:
+            return
+        if not page.ok:
+            return
+        customer.saved |= page.saved(request.save)
+    customer.signed_in = state.skipped
