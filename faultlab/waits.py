@@ -65,10 +65,14 @@ LONGEST_HOLD = 0.75 * SDK_TIMEOUT
 """A held reply must come before the SDK gives up on it."""
 HOLD = (0.04, 0.5)
 """The least and the most that a race waits for a request to reach its next write or call."""
+WORKER_PICKUP = 0.6
+"""For an idle worker to take a new job and look at the database. Some fork for each job."""
 ANSWER_HOLD = 0.2
 """A thread that starts its work just before the answer is sent may overtake it by this much, on a busy machine."""
 LASTING_FAULT = 0.5
 """An app's own retry loop must get through in the end, or nothing could be asked of it."""
+SDK_BACK_OFF = 4.0
+"""The longest that an SDK with no shim, such as Go's or Java's, waits in all between its retries."""
 HUNG_LINK = SDK_TIMEOUT + 0.1
 """Long enough for the SDK to give up on one attempt."""
 BAD_LINK = 0.3

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from graders.history import (
     RETURN_PAGE,
     Called,
+    CalledOut,
     Delivered,
     History,
     Mailed,
@@ -24,13 +25,17 @@ Channel = Literal["any", "events", "return page"]
 
 def worked_on(histories: Iterable[History]) -> set[str]:
     """The event types, steps and return page during which the app wrote, mailed or called Stripe."""
-    work = (it for history in histories for it in history if isinstance(it, Wrote | Mailed | Called))
+    work = (it for history in histories for it in history if isinstance(it, Wrote | Mailed | Called | CalledOut))
     return {it.cause for it in work if it.cause and not it.overlapped}
 
 
 def steps_with_later_work(history: History) -> set[str]:
     """Steps after whose events the app did something, though not in sight while it was answering them."""
-    work = (it for it in history if isinstance(it, Wrote | Mailed) or (isinstance(it, Called) and not it.for_fact))
+    work = (
+        it
+        for it in history
+        if isinstance(it, Wrote | Mailed | CalledOut) or (isinstance(it, Called) and not it.for_fact)
+    )
     background = {it.step for it in work if not it.cause}
     unexplained = steps_that_change_facts(history) - {it.step for it in entries(history, Wrote)}
     return (background | unexplained) & {sent.step for sent in entries(history, Delivered)}
@@ -93,7 +98,7 @@ def _changes(history: History) -> Iterator[tuple[str, str, bool]]:
             continue
         paid = any(value not in (0, "none") for value in entry.truth.values())
         for reading in entry.readings:
-            if reading.error is None and not reading.mail:
+            if reading.error is None and not (reading.mail or reading.calls):
                 # A customer whom the app first meets as they pay had nothing before.
                 before, known = last.get((entry.who, reading.fact), (0 if paid else reading.actual, 0))
                 if not same(reading.actual or 0, before or 0):

@@ -1,11 +1,11 @@
 """Joins the rules' remarks into a trial's verdict. To add a rule, write its file under rules/ and list it here."""
 
 from graders.history import History
-from graders.rules import as_once, deadline, facts, hygiene, job_ends, limits, once, progress, unchecked
+from graders.rules import as_once, deadline, facts, hygiene, job_ends, limits, once, outside, progress, unchecked
 from graders.verdict import Breach, Caution, Doubt, Verdict
 
 # A finding is titled by its first breach, so the rule nearest to the money comes first.
-RULES = (once, as_once, facts, job_ends, progress, unchecked, limits, deadline, hygiene)
+RULES = (once, as_once, facts, job_ends, progress, unchecked, outside, limits, deadline, hygiene)
 
 
 def grade(history: History) -> Verdict:

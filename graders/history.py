@@ -110,6 +110,27 @@ class Mailed:
 
 
 @dataclass(frozen=True)
+class CalledOut:
+    """The app called a service other than Stripe."""
+
+    step: str
+    route: str
+    nth: int
+    ending: Literal["answer", "error", "drop", "refused"]
+    """`refused`: nothing stands in for that service."""
+    cause: str = ""
+    overlapped: bool = False
+    took_effect: bool = False
+    offers_key: bool = False
+    """The service would have taken an idempotency key."""
+    is_mail: bool = False
+    signing_up: bool = False
+    dispensable: bool = False
+    """It was refused in a story that passed all the same."""
+    entry: Literal["called out"] = "called out"
+
+
+@dataclass(frozen=True)
 class Delivered:
     """One attempt to deliver an event. `step` is the step that caused the event."""
 
@@ -161,6 +182,8 @@ class Reading:
     """The right values, the usual one first. Empty when there is nothing to compare with."""
     error: str | None = None
     mail: bool = False
+    calls: bool = False
+    """It counts calls to an outside service, as `mail` counts mails."""
 
 
 @dataclass(frozen=True)
@@ -370,7 +393,7 @@ class Told:
 
 Entry = (
     (Began | Acted | Requested | Opened | Visited | Stopped | Unpaid)
-    | (Called | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
+    | (Called | CalledOut | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
     | (Struck | Missed | Lifted | Shaken | CronRan | Waited | SignedOut)
     | (Observed | Reread | Tallied | Gap | Flooded | Told)
 )

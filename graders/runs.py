@@ -6,8 +6,9 @@ from functools import cached_property
 
 from graders import cases, evidence
 from graders.build import judge_build
-from graders.history import History, hit, went_through
+from graders.history import CalledOut, History, entries, hit, went_through
 from graders.references import unjudgeable
+from graders.rules.outside import unanswered
 from graders.run_record import RunRecord, Trial
 from graders.scoring import AXES, Axis, Cell, Score, score, worst
 from graders.verdict import Status
@@ -199,6 +200,9 @@ class Judgement:
             yield self._scope.database_faults[0], f"{why} {self._run.why_no_writes}"
         for trial in self.trials.values():
             yield from ((trial.name, why) for why in trial.verdict.unknown if trial.role not in ("harsh", "build"))
+            calls = entries(trial.history, CalledOut) if trial.role != "harsh" else ()
+            refused = (it for it in calls if it.ending == "refused" and not it.signing_up)
+            yield from (("the payment's path", unanswered(it)) for it in refused)
         yield from (
             (case.title, self.doubts[id])
             for id, case in self._run.cases.items()

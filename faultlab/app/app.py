@@ -24,6 +24,7 @@ from faultlab.app.sandbox.shell import Shell
 from faultlab.app.services import SERVICES
 from faultlab.app.services.database import Database
 from faultlab.app.services.mail import Mail
+from faultlab.app.services.outside.service import Outside
 from faultlab.app.snapshot import Snapshot, mentions
 from faultlab.manifest import Manifest
 
@@ -38,6 +39,7 @@ class App:
         """What facts read and faults strike, the manifest's `database` first."""
         self.database = next(iter(self.databases), None)
         self.mail = next(it for it in self.services if isinstance(it, Mail))
+        self.outside = next(it for it in self.services if isinstance(it, Outside))
         self.shell = Shell(sandbox, self.log, self.services)
         settings = self.manifest.app
         self.ports = [sandbox.port, *(sandbox.network.choose_port() for _ in range(max(1, settings.instances - 1)))]
@@ -177,7 +179,8 @@ class App:
         """Why a database or a queue would keep the real time, though the app's clock moved."""
         if self.manifest.app.host_ports:
             return "the servers behind host_ports keep the real time"
-        return self.sandbox.clock.why_servers_stay if self.manifest.app.servers else None
+        why = self.sandbox.clock.why_servers_stay if self.manifest.app.servers else None
+        return why or next(filter(None, (it.why_clock_stays for it in self.databases)), None)
 
     async def run(
         self, command: str, values: Mapping[str, Any] | None = None, *, timeout: float = waits.COMMAND

@@ -9,7 +9,7 @@ from typing import Any
 from faultlab import waits
 from faultlab.engine.outcome import Outcome
 from graders import evidence
-from graders.history import Delivered, Stopped, Tallied, entries, refused
+from graders.history import CalledOut, Delivered, Stopped, Tallied, entries, refused
 from graders.references import References, references
 
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
@@ -52,6 +52,8 @@ class AppProfile:
     """Facts whose address has answered 2xx, so that a 404 there means "none" and not "wrong address"."""
     references: References = field(default_factory=dict)
     unjudged: frozenset[str] = frozenset()
+    goes_without: frozenset[str] = frozenset()
+    """Routes of other services that were refused, and the story passed."""
     relies_on_reconcile: bool = False
     clean_job: Tallied | None = None
 
@@ -85,6 +87,7 @@ class AppProfile:
             completed=self.completed | {plan.beginning(done[: count + 1]) for count in range(len(done))},
             accepts=self.accepts | {sent.type for sent in entries(history, Delivered) if sent.accepted},
             refuses=self.refuses | {(sent.type, sent.note, sent.status) for sent in refused(history)},
+            goes_without=self.goes_without | {it.route for it in entries(history, CalledOut) if it.ending == "refused"},
             relies_on_reconcile=self.relies_on_reconcile or evidence.relies_on_reconcile(history),
             clean_job=self.clean_job or next(entries(history, Tallied), None),
         )
@@ -115,6 +118,11 @@ class AppProfile:
         """Long enough for nine requests in ten to get as far as their first write or call."""
         usual = sorted(self.durations)[len(self.durations) * 9 // 10] if self.durations else waits.HOLD[0]
         return min(waits.HOLD[1], waits.HOLD[0] + 2 * usual)
+
+    @property
+    def back_off(self) -> float:
+        """How long the app's SDK may sleep between retries. The shims shorten that to nothing."""
+        return waits.SDK_BACK_OFF if re.search(r"(Go|Java|\.Net)Bindings", self.sdk) else 0.0
 
     @property
     def cut_hangs_sdk(self) -> bool:

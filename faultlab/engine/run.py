@@ -2,12 +2,13 @@
 
 import gc
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from faultlab import waits
-from faultlab.app import AppError, Image
+from faultlab.app import AppError, Image, describe_unknown
 from faultlab.engine.execution.dask.cluster import connect
 from faultlab.engine.execution.dask.remote_trials import RemoteTrials
 from faultlab.engine.options import Options
@@ -74,6 +75,8 @@ class Run(Session):
             for warm in self.pool.copies:
                 self._remark(*warm.copy.app.remarks())
                 summary.incidents += [Incident("gap in background", gap) for gap in warm.copy.take_gaps()]
+            refused = sum((it.copy.app.outside.refused for it in self.pool.copies), Counter[str]())
+            self._remark(*describe_unknown(refused or self.copy.app.outside.refused))
             if self._remote and self._remote.trials:
                 summary.notes.append(f"{self._remote.trials} of the trials ran on {scheduler}.")
             summary.finished = True

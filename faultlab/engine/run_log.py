@@ -32,7 +32,7 @@ class Settings:
     def of(cls, manifest: Manifest, options: Options, scope: Scope, skipped: list[str]) -> "Settings":
         app, facts = manifest.app, manifest.facts
         expects = {name: fact.expect for name, fact in facts.items()}
-        mail = tuple(name for name, fact in facts.items() if fact.mail is not None)
+        mail = tuple(name for name, fact in facts.items() if fact.mail is not None or fact.calls is not None)
         about = (dict(manifest.checks.accept), bool(app.worker), app.settle_seconds)
         return cls(str(manifest.path), scope, expects, mail, *about, options.only, tuple(skipped), options.seed)
 

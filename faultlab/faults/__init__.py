@@ -1,6 +1,6 @@
 """Faults, one small file each. To add one, write its file and list it here."""
 
-from faultlab.faults import network
+from faultlab.faults import network, outside
 from faultlab.faults.api import (
     error_after,
     error_before,
@@ -44,7 +44,7 @@ from faultlab.faults.deliveries import (
     tie,
 )
 from faultlab.faults.fault import Fault
-from faultlab.faults.holds import early_webhook, held_write, slow_return, stale_reply
+from faultlab.faults.holds import early_webhook, held_write, slow_commit, slow_return, stale_reply
 from faultlab.faults.services import connection_cut, database_busy, mail_fails, write_fails
 from faultlab.faults.signatures import (
     changed_body,
@@ -85,6 +85,7 @@ _ALL: tuple[type[Fault], ...] = (
     early_webhook.EarlyWebhook,
     stale_reply.StaleReply,
     held_write.HeldWrite,
+    slow_commit.SlowCommit,
     search_lag.SearchLag,
     lock_timeout.LockTimeout,
     error_before.ErrorBefore,
@@ -95,6 +96,9 @@ _ALL: tuple[type[Fault], ...] = (
     database_busy.DatabaseBusy,
     connection_cut.ConnectionCut,
     mail_fails.MailFails,
+    outside.OutsideError,
+    outside.OutsideLostReply,
+    outside.OutsideHang,
     network.Reset,
     network.Hang,
     network.CutOff,
@@ -107,6 +111,8 @@ _ALL: tuple[type[Fault], ...] = (
     crash_after_call.CrashAfterCall,
     crash_at_commit.CrashAtCommit,
     crash_after_reply.CrashAfterReply,
+    outside.CrashAtOutsideCall,
+    outside.CrashAfterOutsideCall,
     downtime.Downtime,
     lost_webhook.LostWebhook,
     long_list.LongList,

@@ -9,7 +9,7 @@ from faultlab.app import Action, App
 from faultlab.stories import Step
 from faultlab.twin.core import Twin
 from faultlab.twin.wire import Reply, Request
-from graders.history import Wrote
+from graders.history import CalledOut, Wrote
 
 T = TypeVar("T")
 
@@ -69,6 +69,10 @@ class Proceed(Protocol):
 CallHook = Callable[[Call, Proceed], Awaitable[Reply | None]]
 
 
+Ending = Literal["answer", "error", "drop"]
+OutsideHook = Callable[[CalledOut, Callable[[], object]], Awaitable[Ending | None]]
+
+
 class Attempt(Protocol):
     """One try at a step of the manifest."""
 
@@ -94,6 +98,8 @@ class Hooks:
     moment: list[Callable[[Wrote], Awaitable[Action]]] = field(default_factory=list)
     mail: list[Callable[[str], bool]] = field(default_factory=list)
     """Given the step's name, returns whether the mail server takes the message."""
+    outside: list[OutsideHook] = field(default_factory=list)
+    """Given a call to another service and what makes it take effect, returns how it ends, or None to let it be."""
     lift: list[Callable[[], Awaitable[object]]] = field(default_factory=list)
     """Run whenever settling begins."""
 
@@ -132,6 +138,10 @@ class TrialControls(Protocol):
     @property
     def hold_seconds(self) -> float:
         """Long enough for a request to get as far as its next write, call or answer."""
+
+    @property
+    def sdk_back_off(self) -> float:
+        """How long the app's SDK may sleep between its retries."""
 
     def unpaid(self) -> Unpaid | None:
         """What the acting customer has yet to pay."""
@@ -172,6 +182,9 @@ class TrialControls(Protocol):
         The fault strikes if anything was due. Returns when that is done or has stalled, since a
         correct app may be waiting on a lock.
         """
+
+    async def until_idle(self) -> None:
+        """Wait while the app goes on working, for as long as a request may be held."""
 
     async def crash(self, process: str = "", *, stay_down: bool = False) -> None:
         """SIGKILL the app, or one of its processes. It is started again when next needed.

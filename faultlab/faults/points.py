@@ -13,6 +13,7 @@ from faultlab.twin.event_types import announces_money_or_access
 from graders.history import (
     RETURN_PAGE,
     Called,
+    CalledOut,
     Delivered,
     History,
     Observed,
@@ -23,7 +24,7 @@ from graders.history import (
     entries,
 )
 
-P = TypeVar("P", Called, Wrote)
+P = TypeVar("P", Called, CalledOut, Wrote)
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class StoryPoints:
 
     def caused_work(self, sent: Delivered) -> bool:
         """Whether the app called Stripe or wrote while it had this event, or in the background."""
-        work = (entry for entry in self.history if isinstance(entry, Called | Wrote))
+        work = (entry for entry in self.history if isinstance(entry, Called | CalledOut | Wrote))
         return any(entry.step == sent.step and entry.cause in (sent.type, "") for entry in work)
 
     def events(self, *, by_tail: bool = False) -> Iterator[tuple[Delivered, Place]]:
@@ -130,6 +131,11 @@ class StoryPoints:
     def calls(self) -> Iterator[tuple[Called, Place]]:
         calls = [call for call in entries(self.history, Called) if self.has(call.step)]
         return self._placed(calls, lambda call: call.route)
+
+    def outside_calls(self) -> Iterator[tuple[CalledOut, Place]]:
+        """Not those of signing up, which no payment hangs on."""
+        calls = (it for it in entries(self.history, CalledOut) if it.ending == "answer" and not it.signing_up)
+        return self._placed([it for it in calls if self.has(it.step)], lambda call: call.route)
 
     def moments(self, *kinds: str) -> Iterator[tuple[Wrote, Place]]:
         moments = [it for it in entries(self.history, Wrote) if it.moment in kinds and self.has(it.step)]

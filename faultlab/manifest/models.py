@@ -120,10 +120,14 @@ class StepRequest(Table):
     delete: Route | None = None
     run: Code | None = None
     submit: Route | None = None
+    mail: fields.Pattern | None = None
+    """The subject of a mail to the customer, whose link they follow. With `save`, they only read it."""
     body: Json = Field(default=None, alias="json")
     form: Annotated[dict[str, Json], Field(strict=True)] | None = None
     headers: fields.Headers = {}
     save: dict[fields.SavedName, fields.Saved] = {}
+    session: fields.Headers = {}
+    """Headers, `Cookie` among them, for all of the customer's later requests and facts."""
 
     @property
     def method(self) -> str | None:
@@ -135,11 +139,14 @@ class StepRequest(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        kind = self._one_of(*_METHODS, "run", "submit")
+        kind = self._one_of(*_METHODS, "run", "submit", "mail")
         if self.body is not None and self.form is not None:
             raise ValueError("has json and form. Keep one of them.")
         if kind == "run" and (self.body is not None or self.form is not None or self.headers):
-            raise ValueError("runs a command, which takes no json, form or headers. Remove them.")
+            mend = "To send headers with later requests, put them under session." if self.headers else "Remove them."
+            raise ValueError(f"runs a command, which takes no json, form or headers. {mend}")
+        if kind == "mail" and (self.body is not None or self.form is not None):
+            raise ValueError("follows a mail's link, which takes no json or form. Remove them.")
         if kind == "submit" and self.body is not None:
             raise ValueError("submits a form, which takes no json. Put the fields under form.")
         return self

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from faultlab.manifest import outside
 from faultlab.manifest.advice import did_you_mean
 from faultlab.manifest.fields import SERVERS
 from faultlab.manifest.models import Fact, Manifest, Price, StepRequest
@@ -42,6 +43,8 @@ def mistakes_in(manifest: Manifest) -> Iterator[Mistake]:
         if isinstance(table, Fact):
             yield from _fact_mistakes(place, table, manifest, personal)
     yield from _shared_by_prices(manifest)
+    counted = {name: fact.calls for name, fact in manifest.facts.items() if fact.calls}
+    yield from outside.mistakes(manifest.outside, counted, manifest.folder, builds=manifest.app.build is not None)
 
 
 def _unknown(name: str, key: str, known: frozenset[str], personal: frozenset[str]) -> str:

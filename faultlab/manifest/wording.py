@@ -7,12 +7,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from faultlab.manifest.advice import did_you_mean
-from faultlab.manifest.models import AppSettings, Checks, Fact, Job, Manifest, Price, StepRequest, Webhook
+from faultlab.manifest.models import AppSettings, Checks, Cron, Fact, Job, Manifest, Price, StepRequest, Webhook
 
 _TABLES: dict[str, type[BaseModel]] = {
     "app": AppSettings,
     "webhook": Webhook,
     "prices": Price,
+    "cron": Cron,
     "checks": Checks,
     "steps": StepRequest,
     "facts": Fact,
@@ -87,7 +88,7 @@ def _message(detail: ErrorDetails) -> str:
 
 def _unknown_key(name: str, model: type[BaseModel]) -> str:
     if homes := [table for table, other in _TABLES.items() if name in _keys(other) and other is not model]:
-        home = homes[0] + (".NAME" if homes[0] in ("prices", "facts") else "")
+        home = homes[0] + (".NAME" if homes[0] in ("prices", "facts", "cron") else "")
         return f"unknown key. It belongs under [{home}]. The keys here are {', '.join(_keys(model))}."
     if model is AppSettings and name.isupper():
         return "unknown key. A variable belongs under [app.env]."
@@ -96,7 +97,7 @@ def _unknown_key(name: str, model: type[BaseModel]) -> str:
 
 def _keys(model: type[BaseModel]) -> list[str]:
     if model is Manifest:
-        return list(_TABLES)
+        return [*_TABLES, "outside"]
     return [info.alias or field for field, info in model.model_fields.items()]
 
 

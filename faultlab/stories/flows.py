@@ -29,7 +29,8 @@ class Flow:
         def is_personal(fact: Fact) -> bool:
             by_cookie = fact.get is not None and bool(manifest.steps)
             named = fact.names & {"email", "user", "purchase", "customer", *saved}
-            return manifest.job is None or fact.mail is not None or by_cookie or bool(named)
+            counts = fact.mail is not None or fact.calls is not None
+            return manifest.job is None or counts or by_cookie or bool(named)
 
         return {name: fact for name, fact in manifest.facts.items() if is_personal(fact) == self.has_customers}
 

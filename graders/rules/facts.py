@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from graders.history import History, Observed, Reading, entries, was_abrupt
+from graders.history import CalledOut, History, Observed, Reading, entries, was_abrupt
 from graders.verdict import Breach, Doubt, Remark
 
 
 def grade(history: History) -> Iterator[Remark]:
-    abrupt = was_abrupt(history)
     for seen in entries(history, Observed):
         for reading in seen.readings:
             if reading.error is not None:
                 yield Doubt(f"The fact {reading.fact} could not be read: {reading.error}", voids=False)
-            elif reading.allowed and not _right(reading, abrupt):
+            elif reading.allowed and not _right(reading, history):
                 expected = reading.allowed[0]
                 text = f"{reading.fact} is {reading.actual!r} and should be {expected!r}"
                 kind = (reading.fact, _direction(reading.actual, expected))
@@ -33,12 +32,19 @@ def _direction(actual: Any, expected: Any) -> str:
         return "other"
 
 
-def _right(reading: Reading, abrupt: bool) -> bool:
+def _right(reading: Reading, history: History) -> bool:
     if any(same(reading.actual, value) for value in reading.allowed):
         return True
-    # Sending a mail and recording that cannot be one atomic act, so a crash between them repeats it.
     due = reading.allowed[0]
-    return reading.mail and abrupt and isinstance(due, int | float) and 0 < due < reading.actual
+    repeated = (reading.mail or reading.calls) and isinstance(due, int | float) and 0 < due < reading.actual
+    return repeated and _may_repeat(history, mail=reading.mail)
+
+
+def _may_repeat(history: History, *, mail: bool) -> bool:
+    """Sending and recording that cannot be one atomic act. Only an idempotency key makes a second try safe."""
+    calls = [it for it in entries(history, CalledOut) if it.is_mail == mail and it.took_effect]
+    unsafe = [it for it in calls if not it.offers_key]
+    return any(it.ending == "drop" for it in unsafe) or (was_abrupt(history) and (mail or bool(unsafe)))
 
 
 def same(actual: Any, expected: Any) -> bool:

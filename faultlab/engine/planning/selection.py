@@ -71,7 +71,7 @@ class Selection:
             facts_without_expect=tuple(name for name, fact in manifest.facts.items() if fact.expect is None),
             stories=tuple(story.name for story in self.stories),
             faults=tuple(fault.kind for fault in self.faults),
-            database_faults=tuple(fault.kind for fault in self.faults if issubclass(fault, AtMoment)),
+            database_faults=tuple(fault.kind for fault in self.faults if issubclass(fault, AtMoment) and fault.abrupt),
             names_faults=bool(self._rest),
             database=bool(manifest.app.database or manifest.app.services),
             host_ports=bool(manifest.app.host_ports),

@@ -7,6 +7,7 @@ from faultlab.engine.results import Line
 from graders.history import (
     Acted,
     Called,
+    CalledOut,
     CronRan,
     Delivered,
     Entry,
@@ -21,6 +22,7 @@ from graders.history import (
 
 _MOST_LINES = 18
 _MOST_NAMED = 2
+_ENDINGS = {"answer": " → 2xx", "error": " → 5xx", "drop": " → no answer", "refused": " → refused"}
 
 
 def tell(history: History, plan: Plan) -> list[Line]:
@@ -68,6 +70,8 @@ def _line(entry: Entry) -> Line | None:
             text = f"return page → {_status(entry.status)}"
         case Called() if entry.status is None or entry.status >= 400:
             text = f"the app calls {entry.route} → {_status(entry.status)}"
+        case CalledOut() if not entry.signing_up:
+            text = f"the app calls {entry.route}{_ENDINGS[entry.ending]}"
         case Exited():
             text = f"the app is started again: its {entry.how}"
         case CronRan():

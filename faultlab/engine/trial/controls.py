@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from faultlab import waits
 from faultlab.app import App
 from faultlab.engine.plan import Plan
 from faultlab.engine.trial import races
@@ -29,7 +30,7 @@ class Controls:
     ) -> None:
         self._plan, self._state, self._deliveries, self._next_step = plan, state, deliveries, next_step
         self.hold_seconds = state.profile.hold * (1 if state.care.is_quick else 2)
-        self.sees_writes = state.profile.sees_writes
+        self.sees_writes, self.sdk_back_off = state.profile.sees_writes, state.profile.back_off
         self.hooks = state.hooks
         self.tied: set[str] = set()
         self.afterwards: list[Move] = []
@@ -112,6 +113,9 @@ class Controls:
             self.strike(fault, f"{held} is held back")
             await races.until_stalled(self._state, self._state.spawn(work), 2 * self.hold_seconds)
             self.strike(fault, f"{held} goes through")
+
+    async def until_idle(self) -> None:
+        await races.until_idle(self._state, max(waits.WORKER_PICKUP, 2 * self._state.profile.quiet))
 
     async def crash(self, process: str = "", *, stay_down: bool = False) -> None:
         if job := self._state.job:

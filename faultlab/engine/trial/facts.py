@@ -47,6 +47,8 @@ async def _read(state: TrialState, customer: Customer, name: str, fact: Fact, pa
     values = {**state.copy.app.values, **customer.values}
     if fact.mail is not None:
         return state.copy.app.mail.count(customer.email, fact.mail)
+    if fact.calls is not None:
+        return state.copy.app.outside.count(fact.calls, (customer.user, *customer.objects["customer"]))
     if database := next((it for it in state.copy.app.databases if it.answers(fact)), None):
         try:
             return await database.read(fact, values)
@@ -175,7 +177,7 @@ def _compare(
         elif isinstance(value, _Unreadable):
             readings.append(Reading(name, error=str(value)))
         else:
-            readings.append(Reading(name, value, allowed, mail=fact.mail is not None))
+            readings.append(Reading(name, value, allowed, mail=fact.mail is not None, calls=fact.calls is not None))
     return tuple(readings)
 
 

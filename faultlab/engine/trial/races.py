@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack, suppress
 from typing import TypeVar
 
 from faultlab import waits
-from faultlab.app import Action
+from faultlab.app import Action, Toxic
 from faultlab.engine.trial.state import TrialState
 from faultlab.faults.controls import Call, Proceed
 from faultlab.twin.wire import Reply
-from graders.history import Wrote
+from graders.history import CalledOut, Wrote
 
 T = TypeVar("T")
 
@@ -32,6 +32,9 @@ class _Rounds:
         reply = await proceed()
         await self._meet()
         return reply
+
+    async def at_outside_call(self, _: CalledOut, __: object) -> None:
+        await self._meet()
 
     async def at_moment(self, wrote: Wrote) -> Action:
         if wrote.moment == "committed":
@@ -91,13 +94,23 @@ async def together(state: TrialState, acts: Sequence[Callable[[], Awaitable[T]]]
     hooks, locked = state.hooks, False
     hooks.call.append(rounds.at_call)
     hooks.moment.append(rounds.at_moment)
+    hooks.outside.append(rounds.at_outside_call)
     try:
         async with AsyncExitStack() as lock:
             state.watch_writes(True)
             if (database := state.copy.app.database) and database.can_fault and not profile.sees_writes:
                 # The driver has no hook, but cannot get past the database's own lock.
                 locked = await lock.enter_async_context(database.hold_writes())
+            slowed = [state.copy.app.sandbox.links[it.link] for it in state.copy.app.databases if it.pipelines]
+            for link in slowed:
+                # On a shared connection a read would queue behind the other request's held write, and see it.
+                await link.add(Toxic("latency", round(1000 * hold)))
+                lock.push_async_callback(link.lift)
             racing = state.spawn(asyncio.gather(*map(rounds.race, acts)))
+            if slowed:
+                held: asyncio.Future[object] = asyncio.ensure_future(rounds.held.wait())
+                await asyncio.wait([racing, held], return_when=asyncio.FIRST_COMPLETED)
+                held.cancel()
             if locked:
                 await asyncio.sleep(2 * hold)
                 await rounds.await_background_work(0)
@@ -108,6 +121,7 @@ async def together(state: TrialState, acts: Sequence[Callable[[], Awaitable[T]]]
     finally:
         hooks.call.remove(rounds.at_call)
         hooks.moment.remove(rounds.at_moment)
+        hooks.outside.remove(rounds.at_outside_call)
 
 
 async def until_stalled(state: TrialState, task: asyncio.Future[object], patience: float) -> None:
@@ -120,3 +134,12 @@ async def until_stalled(state: TrialState, task: asyncio.Future[object], patienc
                 await asyncio.wait([task], timeout=patience)
             if task.done():
                 await asyncio.sleep(state.profile.quiet)
+
+
+async def until_idle(state: TrialState, patience: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(waits.LONGEST_HOLD):
+            activity = None
+            while activity != state.activity:
+                activity = state.activity
+                await asyncio.sleep(patience)

@@ -174,7 +174,8 @@ class Settler:
         state = self.state
         unreadable = any(reading.error for it in seen for reading in it.readings)
         late = (not right or self._is_unpaid()) and not unreadable and not limited(state.history)
-        return max(state.profile.settle, state.care.patience * state.profile.settle_seconds if late else 0)
+        backs_off = state.profile.back_off if state.disrupted else 0
+        return backs_off + max(state.profile.settle, state.care.patience * state.profile.settle_seconds if late else 0)
 
     def _is_only_waiting(self) -> bool:
         """Nothing is left to do but wait, and the app is not known to work in the background."""

@@ -6,21 +6,21 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from faultlab import waits
-from faultlab.app import Action, AppError, Moment, Output
+from faultlab.app import Action, AppError, Moment, Output, OutsideCall
 from faultlab.engine.outcome import QUICK, Care
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.customer import Customer, Inbox
-from faultlab.faults.controls import Call, CallHook, Hooks, Proceed, Visit
+from faultlab.faults.controls import Call, CallHook, Ending, Hooks, Proceed, Visit
 from faultlab.stories import Step
 from faultlab.twin.truth import Truth
 from faultlab.twin.wire import Reply, Request
-from graders.history import Called, Entry, Exited, Hung, Leeway, Mailed, NotRestarted, StopReason, Wrote
+from graders.history import Called, CalledOut, Entry, Exited, Hung, Leeway, Mailed, NotRestarted, StopReason, Wrote
 
 
 class Stop(Exception):
@@ -48,6 +48,7 @@ class TrialState:
         self.inbox: Inbox = []
         self.customers: dict[str, Customer] = {}
         self.step = ""
+        self.signing_up = False
         self.done: list[Step] = []
         self.calm = True
         """No fault has struck, or all have been lifted for good."""
@@ -216,8 +217,37 @@ class TrialState:
                 return action
         return Action.PROCEED
 
+    async def on_outside_call(self, call: OutsideCall, take_effect: Callable[[], bool]) -> Ending:
+        owner = self.copy.owners.named_in(call.text)
+        if not self.copy.serving or (owner and owner.inbox is not self.inbox):
+            take_effect()
+            return "answer"
+        made = CalledOut(
+            *(self.step, call.route, self.nth(call.route), "answer" if call.known else "refused"),
+            cause=self._cause,
+            overlapped=self._overlapped,
+            offers_key=call.offers_key,
+            is_mail=call.is_mail,
+            signing_up=self.signing_up,
+            dispensable=call.route in self.profile.goes_without,
+        )
+        self.record(made)
+
+        def note(**changes: Any) -> None:
+            nonlocal made
+            place = next(at for at in reversed(range(len(self.history))) if self.history[at] is made)
+            self.history[place] = made = replace(made, **changes)
+
+        for hook in list(self.hooks.outside) if call.known else ():
+            if ending := await hook(made, lambda: note(took_effect=take_effect(), ending="drop")):
+                note(ending=ending)
+                return ending
+        note(took_effect=take_effect())
+        self.progress += 1
+        return "answer"
+
     async def on_mail(self, recipient: str) -> bool:
-        if recipient not in (customer.email for customer in self.customers.values()):
+        if self.signing_up or recipient not in (customer.email for customer in self.customers.values()):
             return True
         taken = all(hook(self.step) for hook in self.hooks.mail)
         if taken:

@@ -93,8 +93,8 @@ class Trial:
         finally:
             self._settler.may_stand_aside = self._settler.may_wait = False
             await self._detach()
-        if copy.server.failure is not None:
-            raise copy.server.failure
+        if failure := copy.server.failure or copy.app.outside.failure:
+            raise failure
         state.history += map(Gap, copy.take_gaps())
         log, price = copy.app.log.since(mark)[-_LOG_KEPT:], state.truth(state.customer("a")).price
         ahead = state.twin.now - state.began
@@ -123,7 +123,7 @@ class Trial:
         for fault in plan.faults:
             fault.arm(self._controls)
         state.watch_writes(bool(self._care.learns or plan.disrupts or state.hooks.moment))
-        copy.app.mail.gate = state.on_mail
+        copy.app.mail.gate, copy.app.outside.gate = state.on_mail, state.on_outside_call
 
     async def _play(self) -> None:
         state, profile = self._state, self._profile
@@ -188,7 +188,7 @@ class Trial:
 
     async def _take(self, step: Step) -> None:
         state, plan = self._state, self._plan
-        state.step = step.name
+        state.step, state.signing_up = step.name, step.kind.signs_up
         for hook in state.hooks.before_step:
             await hook(step)
         if state.done and step.name not in self._controls.tied:
@@ -268,7 +268,7 @@ class Trial:
         tasks.clear()
         self._deliveries.deferred.clear()
         self._state.stay_down = False
-        copy.listener = copy.actor = copy.app.mail.gate = None
+        copy.listener = copy.actor = copy.app.mail.gate = copy.app.outside.gate = None
         self._state.watch_writes(False)
         await self._lift()
         await copy.app.drop_spare()

@@ -48,18 +48,24 @@ class AtCall(Fault):
 
     def arm(self, trial: TrialControls) -> None:
         hit: list[Call] = []
-        until = 0.0
+        until = last = 0.0
+
+        def still_strikes(call: Call) -> bool:
+            now, keys = time.monotonic(), {it.request.headers.get("idempotency-key") for it in (call, hit[0])}
+            # An SDK with no shim sleeps between its retries, and they are what the fault must outlast.
+            is_retry = len(keys) == 1 and len(hit) < _SDK_ATTEMPTS and now < last + trial.sdk_back_off
+            most = _SDK_ATTEMPTS if call.exchange is None else _MOST_ATTEMPTS
+            return self.lasting and (now < until or is_retry) and self.covers(hit[0], call) and len(hit) < most
 
         async def intercept(call: Call, proceed: Proceed) -> Reply | None:
-            nonlocal until
+            nonlocal until, last
             if not hit and (call.step, call.route, call.nth) == (self.step, self.on, self.nth):
                 until = time.monotonic() + waits.LASTING_FAULT
                 trial.strike(self, self.describe(), abrupt=self.restarts)
-            elif not (hit and self.lasting and time.monotonic() < until and self.covers(hit[0], call)) or len(hit) >= (
-                _SDK_ATTEMPTS if call.exchange is None else _MOST_ATTEMPTS
-            ):
+            elif not (hit and still_strikes(call)):
                 return await proceed()
             hit.append(call)
+            last = time.monotonic()
             return await self.answer(trial, proceed)
 
         trial.hooks.call.append(intercept)

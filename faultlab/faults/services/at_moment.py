@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from faultlab.app import Action
 from faultlab.faults.controls import TrialControls
@@ -24,6 +25,7 @@ class AtMoment(Fault):
     axis = "recovery"
     disrupts = True
     per_point = False
+    abrupt: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
@@ -48,7 +50,7 @@ class AtMoment(Fault):
                 self.moment,
             ):
                 return Action.PROCEED
-            trial.strike(self, self.describe(), abrupt=True)
+            trial.strike(self, self.describe(), abrupt=self.abrupt)
             return await self.act(trial)
 
         trial.hooks.moment.append(intercept)

@@ -12,7 +12,7 @@ from faultlab.app.services.outside.answer import Answer
 from faultlab.app.services.outside.canned import Canned
 from faultlab.app.services.outside.effects import Effects
 from faultlab.app.services.outside.server import Server
-from faultlab.app.services.outside.unknown import Unknown, describe_unknown
+from faultlab.app.services.outside.unknown import Unknown
 from faultlab.app.services.outside.wire import Reply, Request
 from faultlab.app.services.service import Service
 from faultlab.app.snapshot import Snapshot
@@ -72,7 +72,7 @@ class Outside(Service):
         return self._server.failure
 
     def remarks(self) -> list[str]:
-        return [*self._canned.problems.values(), *describe_unknown(self.refused)]
+        return [*self._canned.problems.values()]
 
     async def _handle(self, request: Request) -> Reply | None:
         answer = self._listed(request)

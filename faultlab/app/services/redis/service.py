@@ -22,6 +22,7 @@ _ACTIONS = {"write": (Action.FAIL, Action.CUT), "commit": (), "committed": (Acti
 
 class Redis(Database):
     kind = "redis"
+    pipelines = True
 
     async def start(self) -> dict[str, str]:
         sandbox, port = self.sandbox, self.sandbox.network.choose_port()
