@@ -6,16 +6,19 @@ from typing import NamedTuple
 from faultlab.scaffold.model import App, Route
 
 _CREATE = r"\s*\.\s*create(_async)?\("
+# An app with no SDK names the path.
+_PATH = r"""(?<!post\(['"]/)\bv1/(%s)['"`]"""
 CHECKOUT = rf"(?i)(checkout\s*\.\s*sessions?|payment_?intents?|stripe\.charges?){_CREATE}"
+CHECKOUT += "|" + _PATH % "checkout/sessions|payment_intents"
 _SUBSCRIPTION = r"(?i)(stripe\w*(\(\))?|client|v1)\s*\.\s*subscriptions?\s*\.\s*"
 VERIFIES = r"(?i)construct_?event|stripe[-_]signature|parse_?(event_?notification|thin_?event)"
-_RECURRING = rf"""{_SUBSCRIPTION}create|[mM]ode\W[^\n,]*['"]subscription['"]"""
+_RECURRING = rf"""{_SUBSCRIPTION}create|[mM]ode\W[^\n,]*['"]subscription['"]|mode\W+subscription\b"""
 # For each role: what its code must do, and what its path is likely to say.
 _SIGNS = {
     "webhook": (VERIFIES, "stripe"),
     "subscribe": (_RECURRING, "checkout|subscri"),
     "buy": (CHECKOUT, "checkout|buy|purchase|pay|order"),
-    "refund": (rf"(?i)(stripe\w*(\(\))?|client|v1)\s*\.\s*refunds?{_CREATE}", "refund"),
+    "refund": (rf"(?i)(stripe\w*(\(\))?|client|v1)\s*\.\s*refunds?{_CREATE}|{_PATH % 'refunds'}", "refund"),
     "cancel": (rf"{_SUBSCRIPTION}(cancel|del)|cancel_at_period_end\W+true", "cancel"),
     "resume": (rf"{_SUBSCRIPTION}resume|cancel_at_period_end\W+false", "resume|reactivate"),
     "change_plan": (rf"{_SUBSCRIPTION}(modify|update)", "change|upgrade|switch|plan"),
@@ -56,7 +59,7 @@ def assign_roles(app: App) -> dict[str, Handler]:
 
 def _fits(role: str, handler: Handler, roles: dict[str, Handler]) -> bool:
     if role == "buy":
-        if re.search(r"""mode\W[^\n,]*['"]payment['"]""", handler.reach):
+        if re.search(r"""mode\W[^\n,]*['"]payment['"]|mode\W+payment\b""", handler.reach):
             return True
         return not re.search(rf"""{_RECURRING}|mode\W+setup['"]""", handler.reach)
     if role == "subscribe":

@@ -201,6 +201,24 @@ def test_go(init):
     assert draft.steps == {"buy": [{"post": "/v1/shop/orders/checkout", "json": {"email": "{email}"}}]}
 
 
+def test_an_app_with_no_sdk_is_known_by_the_paths_that_it_calls(init):
+    draft = init("""
+        --- go.mod
+        --- main.go
+        func main() {
+            http.HandleFunc("POST /join", func(w http.ResponseWriter, r *http.Request) {
+                form.Set("mode", "subscription")
+                http.PostForm("https://api.stripe.com/v1/checkout/sessions", form)
+            })
+            http.HandleFunc("POST /undo", func(w http.ResponseWriter, r *http.Request) { call("/v1/refunds") })
+            http.HandleFunc("GET /done", func(w http.ResponseWriter, r *http.Request) { call("/v1/payment_intents/") })
+            http.ListenAndServe(":4242", nil)
+        }
+    """)
+    assert draft.app.port == 4242
+    assert draft.steps == {"subscribe": [{"post": "/join"}], "refund": [{"post": "/undo"}]}
+
+
 def test_spring(init):
     draft = init("""
         --- pom.xml
