@@ -228,7 +228,7 @@ class App:
             remarks.append(f"Two instances were not tried. {self.why_no_spare}")
         if self.manifest.app.host_ports:
             remarks.append("What is behind host_ports is yours: the app can change it, and it is never reset.")
-        return remarks + self._attempts.databases(self._database_file) + self._attempts.others()
+        return remarks + self._attempts.databases(self._database_file) + self._attempts.others(self.log.since(0))
 
 
 def _named(kind: str, place: int) -> str:

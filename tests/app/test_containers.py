@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,8 +10,10 @@ import tarfile
 import time
 from pathlib import Path
 
+import certifi
 import docker
 import pytest
+from aiohttp import web
 
 from faultlab.agents import container as agent_container
 from faultlab.agents.settings import Settings
@@ -117,6 +120,26 @@ async def test_commands_have_the_image_and_none_of_the_host(engine, tmp_path, mo
         assert await app.database.query("select count(*) from grants", {}) == 0
         assert not app.can_copy
         assert not (folder / "made-by-setup").exists()
+    finally:
+        await app.close()
+
+
+async def test_names_resolve_in_a_container_and_the_authority_is_trusted(engine, tmp_path, serve_stripe):
+    async def twin(request):
+        return web.Response(text=request.host)
+
+    need("curl")
+    folder, _ = shop(tmp_path)
+    shutil.copy(certifi.where(), folder / "own.pem")
+    manifest = load(folder)
+    app = await App.open(manifest, image=build_image(manifest))
+    app.values["price.pack"] = "price_1"
+    try:
+        assert (await app.run("tail -n +3 /proc/net/dev | cut -d: -f1")).stdout.split() == ["lo"]
+        await serve_stripe(app, twin)
+        # As PHP's SDK does, which names its own file and leaves curl's folder of roots as it is.
+        output = await app.run("env -i /usr/bin/curl -sS --cacert own.pem https://api.stripe.com")
+        assert output.stdout == "api.stripe.com", output.stderr
     finally:
         await app.close()
 

@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from faultlab.agents.sandbox import Sandbox as AgentSandbox
 from faultlab.app import AppError, Toxic
+from faultlab.app.sandbox.confinement import confined
 from faultlab.app.sandbox.hosts.hosts import Miss
 from faultlab.app.sandbox.network import dial_host, port_of
 from faultlab.app.services.outside.service import Outside
@@ -119,6 +121,21 @@ async def test_an_app_that_starts_its_own_server_on_a_usual_port_is_told(open_ap
     app = await with_a_server(await open_app(start="node -e 'net.createServer().listen(6379)'"), 6379)
     with pytest.raises(AppError, match="on port 6379, where faultlab's own Redis answers"):
         await app.start()
+    assert "on port 6379" in app.remarks()[-1]
+
+
+async def test_a_setup_that_needs_a_real_host_is_told(open_app, stand_ins):
+    app = await stand_ins(await open_app(setup=f"{CURL} https://packages.example | grep -q wheel"))
+    with pytest.raises(AppError, match=r"called packages\.example.*only `build` may use the network"):
+        await app.setup()
+
+
+async def test_names_resolve_and_the_authority_is_trusted_under_an_agents_confinement(open_app, stand_ins):
+    need("bwrap")
+    with confined(await asyncio.to_thread(lambda: AgentSandbox(real=True).confinement())):
+        app = await stand_ins(await open_app())
+    output = await app.run(f"{CURL} https://api.stripe.com https://other.example")
+    assert output.stdout == "twin api.stripe.com\noutside other.example\n", output.stderr
 
 
 WITHOUT_A_NAMESPACE = {

@@ -49,6 +49,11 @@ def environment(
     env["PYTHONPATH"] = _before(str(SHIMS / "python"), os.pathsep, env.get("PYTHONPATH"))
     script = re.sub(r'["\\]', r"\\\g<0>", str(SHIMS / "node" / "index.cjs"))
     env["NODE_OPTIONS"] = _before(f'--require "{script}"', " ", env.get("NODE_OPTIONS"))
+    # RUBYOPT has no quoting, so a path with a space in it is found through RUBYLIB.
+    ruby = str(SHIMS / "ruby" / "faultlab_shim.rb")
+    if re.search(r"\s", ruby):
+        ruby, env["RUBYLIB"] = "faultlab_shim", _before(str(SHIMS / "ruby"), os.pathsep, env.get("RUBYLIB"))
+    env["RUBYOPT"] = _before(f"-r{ruby}", " ", env.get("RUBYOPT"))
     return env
 
 

@@ -33,14 +33,19 @@ class Attempts:
         """The error, with the database that is the likely cause, if there is one."""
         if said := self.databases(own_file):
             return AppError(f"{error.message.split(': it seems')[0].rstrip('.')}. {said[0]}", error.output)
-        if re.search(PORT_TAKEN, error.output) and (said := list(self._taken(error.output))):
+        if said := list(self._taken(error.output)):
             return AppError(f"{error.message.split(': its port')[0].rstrip('.')}. {said[0]}", error.output)
+        if re.search(PORT_TAKEN, error.output) and (ports := ", ".join(map(str, sorted(self._usual_ports)))):
+            mend = f"If it starts a server on one of faultlab's own ports ({ports}), leave that server out."
+            return AppError(f"{error.message} {mend}", error.output)
         if said := list(self._other_hosts()):
             return AppError(f"{error.message.split(': it seems')[0].rstrip('.')}. {said[0]}", error.output)
         # For an app that no shim watches.
         if "need a server" in error.message and (likely := self._setting(rf"=({'|'.join(_SIGNS)})[\w+]*://")):
             return AppError(f"{error.message} It may be this: {likely}.", error.output)
-        return error
+        if hosts := ", ".join(sorted(self._hosts.called)[:3]):
+            said = [f"It called {hosts}, and reached a stand-in: only `build` may use the network."]
+        return AppError(" ".join([error.message, *said]), error.output) if said else error
 
     def databases(self, own_file: Path | None) -> list[str]:
         """A sentence or two for each."""
@@ -59,10 +64,11 @@ class Attempts:
                 )
         return list(dict.fromkeys(filter(None, said)))
 
-    def others(self) -> list[str]:
+    def others(self, output: str) -> list[str]:
+        """`output` is what the app has printed."""
         programs = sorted({target for kind, target in self._noted() if kind == "program"})
         said = [f"`{name}` was not run, since nothing here keeps it from your data. {WAY_ON}" for name in programs]
-        return [*said, *self._other_hosts()]
+        return [*said, *self._other_hosts(), *self._taken(output)]
 
     def distrust(self, host: str) -> str | None:
         if not any(it.distrusted and it.host == host for it in self._hosts.misses):
@@ -80,10 +86,11 @@ class Attempts:
                 yield f"The app tried to reach {target}, and was refused. Other hosts answer only HTTP on 80 and 443."
 
     def _taken(self, output: str) -> Iterator[str]:
+        lines = " ".join(line for line in output.splitlines() if re.search(PORT_TAKEN, line))
         for port, link in self._usual_ports.items():
-            if re.search(rf"\b{port}\b", output):
+            if re.search(rf"[: ]{port}\b(?![:.]\d)", lines):
                 yield (
-                    f"It tried to start a server on port {port}, where faultlab's own {SERVERS.get(port, link)} "
+                    f"The app tried to start a server on port {port}, where faultlab's own {SERVERS.get(port, link)} "
                     "answers. Leave that server out of the command, and the app will use faultlab's."
                 )
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from faultlab.app.errors import AppError
+from faultlab.app.processes import php_sdk
 from faultlab.app.processes.environment import keys_for
 from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox import commands, confinement
@@ -27,7 +28,7 @@ from faultlab.app.sandbox.links.link import Dial, Link
 from faultlab.app.sandbox.links.relay import Relay
 from faultlab.app.sandbox.links.toxiproxy import ToxiproxyLink
 from faultlab.app.sandbox.network import LOOPBACK, SERVERS, Network, dial_host, listen_on_host, port_of
-from faultlab.app.sandbox.trust import Trust
+from faultlab.app.sandbox.trust import TRUST_FOLDER, Trust
 from faultlab.app.snapshot import Snapshot, copy_folder
 from faultlab.manifest import Manifest
 
@@ -47,7 +48,7 @@ class Sandbox:
         self.links: dict[str, Link] = {}
         self.clock = Clock(self.supervisor, in_container=self.container is not None)
         self.authority = Authority()
-        self.trust = Trust(self.folder / "trust", self.authority, manifest)
+        self.trust = Trust(self.folder / TRUST_FOLDER, self.authority, manifest)
         self.files: Files | None = None
         self.is_restricted = False
         self.network = Network(self.supervisor, reserved=[*manifest.app.host_ports, manifest.app.port or 0])
@@ -171,8 +172,8 @@ class Sandbox:
 
     def _covers(self) -> dict[str, str]:
         covers = dict.fromkeys(self.trust.bundles(self._path), str(self.trust.file))
-        for path, text in resolver_files().items():
-            (own := self.folder / os.path.basename(path)).write_text(text)
+        for number, (path, text) in enumerate((resolver_files() | php_sdk.quickened(covers, self.folder)).items()):
+            (own := self.folder / f"cover-{number}").write_text(text, encoding="utf-8")
             covers[path] = str(own)
         return covers
 

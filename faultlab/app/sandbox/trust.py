@@ -1,5 +1,6 @@
 """Makes the app's commands trust the run's authority: by variables, and by covering the files that ignore those."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -12,6 +13,8 @@ from pathlib import Path
 from faultlab.app.sandbox.authority import Authority
 from faultlab.manifest import Manifest
 
+TRUST_FOLDER = "trust"
+"""In the sandbox's folder. It is laid out like /etc/ssl/certs, whose place it takes in a container."""
 _VARIABLES = (
     "SSL_CERT_FILE",  # OpenSSL and so Python, Ruby and PHP; Go, .NET, and Rust's native roots
     "CURL_CA_BUNDLE",
@@ -30,6 +33,8 @@ _SYSTEM_FILES = (
 )
 _IN_PYTHON_PACKAGES = ("certifi/cacert.pem", "stripe/data/ca-certificates.crt", "botocore/cacert.pem")
 _BUNDLE_NAMES = {"cacert.pem", "ca-certificates.crt"}
+_MOST_PRIVATE_ROOTS = 3
+"""A file with no more is likely the app's own authority, and is left as it is."""
 _WITHOUT_BUNDLES = {"node_modules", ".git", ".next", "__pycache__"}
 _DEEPEST = 8
 """As in vendor/bundle/ruby/3.3.0/gems/stripe-13.0.0/lib/data."""
@@ -38,7 +43,7 @@ _DEEPEST = 8
 class Trust:
     def __init__(self, folder: Path, authority: Authority, manifest: Manifest) -> None:
         self.folder, self._authority, self._manifest = folder, authority, manifest
-        self.file = folder / "roots.pem"
+        self.file = folder / "ca-certificates.crt"
         """What the app trusts, as PEM."""
         self._java_file = folder / "roots.p12"
 
@@ -52,12 +57,16 @@ class Trust:
             files += [*(inherited.get(name) for name in _VARIABLES), ssl.get_default_verify_paths().cafile]
         texts = [self._authority.certificate]
         for file in dict.fromkeys(filter(None, files)):
-            with suppress(OSError):
-                texts.append((self._manifest.folder / file).read_text(errors="replace"))
-        self.folder.mkdir()
-        self.file.write_text("\n".join(texts))
-        root = pkcs12.PKCS12Certificate(x509.load_pem_x509_certificate(texts[0].encode()), b"faultlab")
-        self._java_file.write_bytes(pkcs12.serialize_java_truststore([root], NoEncryption()))
+            texts += _certificates(self._manifest.folder / file)
+        self.folder.mkdir(exist_ok=True)
+        self.file.write_text("\n".join([*texts, ""]))
+        root = x509.load_pem_x509_certificate(texts[0].encode())
+        # OpenSSL finds a root in a folder by this hash of its name, in lower case and without the outer two bytes.
+        name = x509.Name([x509.NameAttribute(it.oid, str(it.value).lower()) for it in root.subject]).public_bytes()
+        digest = hashlib.sha1(name[2:], usedforsecurity=False).digest()
+        (self.folder / f"{digest[3::-1].hex()}.0").write_text(texts[0])
+        store = pkcs12.serialize_java_truststore([pkcs12.PKCS12Certificate(root, b"faultlab")], NoEncryption())
+        self._java_file.write_bytes(store)
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         java = f'"-Djavax.net.ssl.trustStore={self._java_file}" -Djavax.net.ssl.trustStoreType=PKCS12'
@@ -72,7 +81,8 @@ class Trust:
         found = [*_SYSTEM_FILES]
         prefixes = {os.path.expanduser("~/.local"), "/usr/local", *self._pythons(path)}
         for parent, folders, files in os.walk(self._manifest.folder):
-            found += [f"{parent}/{name}" for name in _BUNDLE_NAMES.intersection(files)]
+            named = (Path(parent, name) for name in _BUNDLE_NAMES.intersection(files))
+            found += [str(it) for it in named if len(_certificates(it)) > _MOST_PRIVATE_ROOTS]
             venvs = {name for name in folders if os.path.exists(f"{parent}/{name}/pyvenv.cfg")}
             prefixes |= {f"{parent}/{name}" for name in venvs}
             is_deep = parent.count("/") - str(self._manifest.folder).count("/") >= _DEEPEST
@@ -89,3 +99,11 @@ class Trust:
         for name in ("python", "python3"):
             if program := shutil.which(name, path=path):
                 yield str(Path(program).parents[1])
+
+
+def _certificates(file: Path) -> list[str]:
+    """And nothing else that the file holds, such as a key."""
+    with suppress(OSError):
+        text = file.read_text(errors="replace") if file.is_file() else ""
+        return re.findall(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", text, re.ASCII)
+    return []

@@ -18,6 +18,7 @@ from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox.containers.client import connected, mount
 from faultlab.app.sandbox.containers.image import PYTHON, Image
 from faultlab.app.sandbox.hosts.names import RESOLV_CONF
+from faultlab.app.sandbox.trust import TRUST_FOLDER
 from faultlab.errors import UsageError
 
 _SCRIPT = f'exec {PYTHON} -I -S -X utf8 "$0" "$1/handover" 2>"$1/supervisor.log"'
@@ -52,6 +53,7 @@ class Container:
     def create(self, api: Any) -> None:
         security = " ".join(api.info().get("SecurityOptions") or ())
         (resolver := self._folder / "resolv.conf").write_text(RESOLV_CONF)
+        (trust := self._folder / TRUST_FOLDER).mkdir(exist_ok=True)
         host = {
             "NetworkMode": "none",
             "AutoRemove": True,
@@ -59,6 +61,7 @@ class Container:
                 mount(self._folder, read_only=False),
                 mount(SHIMS.parents[1], read_only=True),
                 mount(resolver, read_only=True) | {"Target": "/etc/resolv.conf"},
+                mount(trust, read_only=True) | {"Target": "/etc/ssl/certs"},
             ],
             # For the name server, and for ports 80 and 443.
             "Sysctls": {"net.ipv4.ip_unprivileged_port_start": "0"},

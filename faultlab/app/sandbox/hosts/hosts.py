@@ -48,6 +48,8 @@ class Hosts:
         """Whether the name server runs."""
         self.routes: dict[str, int] = {}
         """For the shims: the port on loopback that stands for "stripe", for 80 and 443, and for each usual port."""
+        self.called: set[str] = set()
+        """The hosts, other than Stripe's, that the app has made an HTTP connection to."""
         self.misses: set[Miss] = set()
         self.on_miss: list[Callable[[Miss], None]] = []
         """Each is called at every miss on a host other than this machine."""
@@ -94,7 +96,11 @@ class Hosts:
         return address
 
     def _enter(self, listener: socket.socket, name: str, port: int) -> None:
-        connection = self._stripe if port == HTTPS and STRIPE.fullmatch(name) else self._outside
+        def outside() -> asyncio.Protocol:
+            self.called.add(name or "another host")
+            return self._outside()
+
+        connection = self._stripe if port == HTTPS and STRIPE.fullmatch(name) else outside
         distrust = partial(self._missed, Miss(name or "another host", port, distrusted=True))
         self._cleanup.callback(Entrance(listener, connection, self._tls if port == HTTPS else None, distrust).close)
 
