@@ -10,6 +10,7 @@ from tests.speed import felt, growth, trials, twin
 PARTS = {
     "floor": trials.against_the_floor,
     "restarts": trials.against_restarting,
+    "tls": trials.through_tls,
     "sweeps": felt.whole_sweeps,
     "findings": felt.findings,
     "help": felt.help_text,

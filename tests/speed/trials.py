@@ -28,11 +28,19 @@ SAMPLE = 25
 
 
 @asynccontextmanager
-async def built():
+async def built(*, with_tls=False):
     async with AsyncExitStack() as cleanup:
         app = manifest.load(cleanup.enter_context(exported("credit-packs")))
         session = await Session(app).open(cleanup)
+        if with_tls:
+            shell, usual = session.copy.app.shell, session.copy.app.shell.environment
+            assert session.copy.app.sandbox.resolves_names, (
+                "Stripe's host may be named only where it leads to the twin."
+            )
+            # The shim then leaves the SDK's address as it is, and all else is the same.
+            shell.environment = lambda *it: usual(*it) | {"FAULTLAB_SHIM_STRIPE_URL": "https://api.stripe.com"}
         assert await session.build()
+        assert with_tls == ("api.stripe.com" in session.copy.app.sandbox.authority.names)
         await session.pool.review()
         yield session, session.pool, session.copy
 
@@ -98,6 +106,17 @@ def against_the_floor():
             pairs = [(await timed_trial(pool, plan), await bare_replay(copy, session)) for _ in range(ROUNDS)]
         trial, bare = map(median, zip(*pairs, strict=True))
         return f"a trial takes {trial * 1000:.1f} ms, its {count} exchanges {bare * 1000:.1f} ms: {trial / bare:.2f}x"
+
+    return asyncio.run(measure())
+
+
+def through_tls():
+    async def measure():
+        async with built() as (opened, shimmed, _), built(with_tls=True) as (_, dialling, _):
+            plan = Plan(opened.selection.plain[0].steps, (Duplicate("pay", REPEATED, 1),))
+            pairs = [(await timed_trial(dialling, plan), await timed_trial(shimmed, plan)) for _ in range(ROUNDS)]
+        tls, shim = map(median, zip(*pairs, strict=True))
+        return f"a trial takes {tls * 1000:.1f} ms by TLS, {shim * 1000:.1f} ms by the shim: {tls / shim:.2f}x"
 
     return asyncio.run(measure())
 
