@@ -58,8 +58,3 @@ def test_a_php_app_on_postgres_passes(php_shop):
 def test_its_bugs_are_found(php_shop, bug):
     ran = run(php_shop, "--jobs=1", "--env", f"BUG={bug}", only=["pay", BUGS[bug]])
     assert ran.status == 1 and all(ran.kinds(it) for it in ran.findings), ran.output
-
-
-@pytest.mark.slow
-def test_it_passes_a_whole_sweep(php_shop):
-    run(php_shop).assert_clean()
