@@ -3,7 +3,9 @@
 import asyncio
 import json
 import re
+import shutil
 import ssl
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -24,7 +26,7 @@ from faultlab.app.services.mysql.server import find_server
 from faultlab.errors import UsageError
 from faultlab.manifest import load
 from tests.support.installs import node_modules
-from tests.support.needs import missing
+from tests.support.needs import missing, need
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -234,6 +236,20 @@ async def test_any_account_and_name_lead_to_the_one_database(app):
     assert await Client(app, database=None)("use other; select n from shop") == [1]
     await asyncio.to_thread(client.connection.select_db, "yet_another")
     assert await client("select n from shop") == [1] and await count(app, "shop") == 1
+
+
+async def test_localhost_leads_the_c_library_here_by_a_socket(app):
+    need("mariadb")
+    await Client(app)("create table a as select 41 as n")
+    variables = app.database.variables({"MYSQL_UNIX_PORT": "/the/users/own"})
+    command = [shutil.which("mariadb"), "--no-defaults", "-Nhlocalhost", "-pword", "shop", "-e", "select n from a"]
+    assert await asyncio.to_thread(subprocess.check_output, command, env=variables, timeout=60) == b"41\n"
+
+
+async def test_sql_that_mariadb_does_not_understand_is_remarked_on(app):
+    with pytest.raises(pymysql.ProgrammingError):
+        await Client(app)("select 1 ->> 2")
+    assert any("near '->> 2'" in it or "near '>> 2'" in it for it in app.remarks()) == app.database._server.is_mariadb
 
 
 async def test_databases_that_the_app_makes_are_its_own(app):

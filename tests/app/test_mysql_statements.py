@@ -21,6 +21,7 @@ STATEMENTS = {
     "set names utf8, @@session.autocommit=ON": ("autocommit on", ""),
     "set autocommit = 0": ("other", ""),
     "/*!40000 USE `my``shop` */;": ("use", "my`shop"),
+    "prepare s from 'set global general_log_file = ?'": ("log file", ""),
     "create table event (id int)": ("define", ""),
 }
 

@@ -51,11 +51,17 @@ _MARIADB_OPTIONS = (
     "--innodb-undo-tablespaces=0",
     "--innodb-temp-data-file-path=ibtmp1:5M:autoextend",
     "--aria-pagecache-buffer-size=4M",
-    "--debug-no-sync",
+    "--loose-debug-no-sync",
+    "--skip-ssl",
     # A jump of the clock would look like a server that hangs, and it would abort.
     "--innodb-fatal-semaphore-wait-threshold=4294967295",
 )
-_MYSQL_OPTIONS = ("--innodb-redo-log-capacity=16M", "--loose-mysqlx=0", "--auto-generate-certs=0", "--tls-version=")
+_MYSQL_OPTIONS = (
+    "--loose-innodb-redo-log-capacity=16M",
+    "--loose-mysqlx=0",
+    "--auto-generate-certs=0",
+    "--tls-version=",
+)
 _FIRST_STATEMENTS = (
     f"create user {USER}@localhost, {READER}@localhost",
     f"grant all on *.* to {USER}@localhost with grant option",
@@ -77,6 +83,8 @@ class Server:
         self.settings: list[str] = []
         """The app's SET GLOBAL statements, which the data folder does not keep."""
         self.is_mariadb = False
+        self.syntax_error: str | None = None
+        """Where in the app's SQL the server first found one."""
         self._program, self._local = program, local
         self._data, self._first_files = local.folder / "data", local.folder / "first"
 
@@ -197,7 +205,7 @@ class Server:
 
 
 def find_server() -> Path:
-    return find_program("mariadbd", "mysqld", server="MySQL", install=_INSTALL, folders=_FOLDERS)
+    return find_program("mysqld", "mariadbd", server="MySQL", install=_INSTALL, folders=_FOLDERS)
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 """One copy's MySQL, which the app reaches through the proxy."""
 
 import json
-from collections.abc import Mapping
+import socket
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import Any
 
+from faultlab.app.sandbox.links.entrance import Entrance
 from faultlab.app.sandbox.network import LOOPBACK
 from faultlab.app.services.database import Action, Kind, SqlDatabase
 from faultlab.app.services.mysql.catalogue import Catalogue
@@ -45,14 +48,37 @@ class Mysql(SqlDatabase):
         self._proxy = Proxy(self, self._server, self._catalogue)
         sandbox.cleanup.push_async_callback(self._disconnect)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._proxy.dial)
+        self._listen_as_localhost()
         return self.placeholders()
+
+    def _listen_as_localhost(self) -> None:
+        """For MySQL's C library and for PHP, `localhost` means a Unix socket, whatever the port."""
+        self._local.mkdir()
+        (self._local / "mysql.ini").write_text(
+            "".join(f'{it}.default_socket = "{self._local}/socket"\n' for it in ("pdo_mysql", "mysqli"))
+        )
+        listener = socket.create_server(str(self._local / "socket"), family=socket.AF_UNIX)
+        listener.setblocking(False)
+        self.sandbox.cleanup.callback(Entrance(listener, self.sandbox.links[self.link].connection).close)
+
+    @property
+    def _local(self) -> Path:
+        # Under a folder that even a confined app sees.
+        return self.sandbox.folder / "shims" / ".mysql"
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return _ACTIONS[kind]
 
     def variables(self, inherited: Mapping[str, str]) -> Mapping[str, str]:
-        # It leads to the user's own server.
-        return {name: value for name, value in inherited.items() if name != "MYSQL_UNIX_PORT"}
+        # An empty entry stands for PHP's own folder.
+        folders = f"{inherited.get('PHP_INI_SCAN_DIR', '')}:{self._local}"
+        return {**inherited, "MYSQL_UNIX_PORT": str(self._local / "socket"), "PHP_INI_SCAN_DIR": folders}
+
+    def remarks(self) -> Sequence[str]:
+        if self._server.is_mariadb and (error := self._server.syntax_error):
+            advice = "If the app needs MySQL itself, put its mysqld first on PATH."
+            return [f"The database is MariaDB, which did not understand some of the app's SQL: {error}. {advice}"]
+        return ()
 
     async def query(self, sql: str, binds: Mapping[str, Any]) -> Any:
         parts = split_binds(sql)

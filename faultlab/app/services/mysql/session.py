@@ -29,6 +29,7 @@ _LOCK_WAIT = Failure(1205, "HY000", "Lock wait timeout exceeded; try restarting 
 _DISK_FULL = Failure(1180, "HY000", 'Got error 28 "No space left on device" during COMMIT', True)
 _NO_LOG_FILES = Failure(1227, "42000", "Access denied; faultlab does not let the app choose a log file", False)
 _FAILURES = {("write", Action.FAIL): _DEADLOCK, ("write", Action.BUSY): _LOCK_WAIT, ("commit", Action.FAIL): _DISK_FULL}
+_SYNTAX_ERROR = wire.ERROR + (1064).to_bytes(2, "little")
 # MariaDB's way to execute a statement without waiting to hear its id.
 _LAST_PREPARED = b"\xff" * 4
 
@@ -63,7 +64,10 @@ class Session:
             if command[:1] == wire.CHANGE_USER:
                 await self._log_in(login.read_change(command))
             else:
-                self._client.write(*await self._answer(command))
+                self._client.write(*(answer := await self._answer(command)))
+                if answer and answer[-1].startswith(_SYNTAX_ERROR):
+                    place = answer[-1].decode(errors="replace").partition(" to use ")[2]
+                    self._server.syntax_error = self._server.syntax_error or " ".join(place.split())
 
     async def _log_in(self, request: Request) -> None:
         self._wire.note(await self._login.accept(request, await self._resolve(request.database)))

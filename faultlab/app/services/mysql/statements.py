@@ -27,14 +27,15 @@ _PATTERNS: list[tuple[Kind, str]] = [
     ("compound", r"begin\s+not\s+atomic\b | (?:if|case|loop|while|repeat|for|declare)\b | \w+\s*:"),
     ("compound", r"(?:create|alter)\b (?!\s+(?:temporary\s+)?table\b) .*? \b(?:trigger|procedure|function|event)\b"),
     ("begin", r"begin\b | start\s+transaction\b"),
-    ("log file", r"set\b .*? \b(?:general_log|slow_query_log|log_slow_query)_file\b"),
-    ("global", r"set\s+ (?:global\s|@@global\.)"),
+    ("global", r"set\s+ (?:(?:global|persist)\s|@@(?:global|persist)\.)"),
     ("autocommit on", r"set\b .*? (?:\s|,|@@|\.)autocommit \s*:?=\s* (?:1|on|true)\b"),
     ("use", rf"use\b \s* (?P<name>{NAME}|[^\s;]+) \s*;?\s*$"),
     ("define", r"(?:create|alter|drop|rename|execute)\b"),
+    ("other", ""),
 ]
 _COMPILED = [(kind, re.compile(rf"\s*(?:{pattern})", _FLAGS)) for kind, pattern in _PATTERNS]
 _READ = re.compile(r"\s*select\b", _FLAGS)
+_SETS_LOG_FILE = re.compile(r"(?:general_log|slow_query_log|log_slow_query)_file`?\s*:?=", _FLAGS)
 _VERSIONED = re.compile(r"/\*M?!\d*(.*)\*/", re.DOTALL)
 
 
@@ -51,10 +52,11 @@ def classify(sql: str, escapes: bool = True) -> Statement:
     if _READ.match(sql):
         return OTHER
     bare = _TOKENS[escapes].sub(_bare, sql)
-    for kind, pattern in _COMPILED:
-        if found := pattern.match(bare):
-            return Statement(kind, unquoted(found.groupdict().get("name") or ""))
-    return OTHER
+    kind, found = next((kind, found) for kind, pattern in _COMPILED if (found := pattern.match(bare)))
+    # Also in a string or a body, which the server may run later.
+    if kind != "write" and _SETS_LOG_FILE.search(sql):
+        return Statement("log file")
+    return Statement(kind, unquoted(found.groupdict().get("name") or ""))
 
 
 def split(sql: str, escapes: bool = True) -> Iterator[str]:
