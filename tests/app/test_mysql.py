@@ -333,9 +333,9 @@ async def test_facts(app, monkeypatch):
     query, client = app.database.query, Client(app)
     await client(
         "create table a (id serial, who varchar(9), yes boolean, bit bit, sum decimal(9, 2), doc json, note text);"
-        """insert into a values (1, '7', true, 1, 12.5, '{"plan": "pro", "n": 2}', '3'), (2, '', 0, 0, 0.5, null, '')"""
+        """insert into a values (1, '7', true, 1, 12.5, '{"n": 2, "plan": "pro"}', '3'), (2, '', 0, 0, 0.5, null, '')"""
     )
-    row = {"id": 1, "who": "7", "yes": 1, "bit": 1, "sum": 12.5, "doc": {"plan": "pro", "n": 2}, "note": "3"}
+    row = {"id": 1, "who": "7", "yes": 1, "bit": 1, "sum": 12.5, "doc": {"n": 2, "plan": "pro"}, "note": "3"}
     for column, value in row.items():
         assert repr(await query(f"select {column} from a where who = :who and '%' = '%'", {"who": 7})) == repr(value)
     assert await query("select json_extract(doc, '$.plan') from a", {}) == "pro"
