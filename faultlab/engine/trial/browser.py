@@ -1,9 +1,12 @@
 """A customer's browser: cookies, redirects within the app, forms. It never leaves the app."""
 
+import asyncio
 import json
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from http.cookies import CookieError, Morsel
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,8 +15,12 @@ from yarl import URL
 
 from faultlab.app import App, Connector
 from faultlab.engine.trial.forms import choose_form
+from faultlab.engine.trial.mail_links import choose_link, readable
 from faultlab.manifest import StepRequest, fill, pick
 
+MAIL_WAIT = 10
+"""Seconds for a sign-in mail to come. A worker may send it, some time after the answer."""
+MAIL_POLL = 0.01
 MAX_REPLY = 16 * 1024 * 1024
 _MAX_REDIRECTS = 10
 _ANY_HOST = URL("https://app.example")
@@ -59,13 +66,28 @@ class Page:
 
 
 class Cookies:
-    """One customer's."""
+    """One customer's, with the rest of what keeps them signed in."""
 
     def __init__(self) -> None:
         self.clear()
 
     def clear(self) -> None:
         self._jar: aiohttp.CookieJar | None = None
+        self.headers: dict[str, str] = {}
+        self.last_mail = 0
+        """The number of the last mail that they used. A link works once, so the next sign-in needs a newer one."""
+
+    def begin_session(self, headers: Mapping[str, str]) -> None:
+        """Raises ValueError for a value that cannot be sent."""
+        for name, value in headers.items():
+            if re.search(r"[\x00-\x1f\x7f]", value := value.strip()):
+                raise ValueError(f"{name} has a line break or the like. Have `save` keep only the token")
+            if name.lower() != "cookie":
+                self.headers[name.title()] = value
+                continue
+            # In the jar, so that the app can renew them.
+            self._jar = self._jar or aiohttp.CookieJar(quote_cookie=False)
+            self._jar.update_cookies(dict(map(_cookie, filter(str.strip, value.split(";")))), _ANY_HOST)
 
     def header(self, url: URL) -> str:
         sent = self._jar.filter_cookies(_ANY_HOST.with_path(url.path)).values() if self._jar else ()
@@ -96,6 +118,16 @@ class Browser:
 
     async def perform(self, request: StepRequest, values: Mapping[str, Any], cookies: Cookies) -> Page:
         """Raises Unfilled if the request uses a name that has no value yet."""
+        page = await self._send(request, values, cookies)
+        if page.ok and request.session:
+            session = fill(request.session, {**self._app.values, **values, **page.saved(request.save)})
+            try:
+                cookies.begin_session({name: str(value) for name, value in session.items()})
+            except ValueError as error:
+                return Page(400, f"The session's {error}.")
+        return page
+
+    async def _send(self, request: StepRequest, values: Mapping[str, Any], cookies: Cookies) -> Page:
         if request.run is not None:
             output = await self._app.run(request.run, values, timeout=2 * self._timeout)
             if output.status == 0:
@@ -103,6 +135,8 @@ class Browser:
             return Page(None if output.status is None else 500, output.stderr or output.stdout)
         values = {**self._app.values, **values}
         headers = {name: str(value) for name, value in fill(request.headers, values).items()}
+        if request.mail is not None:
+            return await self._open_mail(values["email"], request.mail, headers, cookies, follow=not request.save)
         path = self.path(request.submit or request.path or "/", values)
         form = None if request.form is None else fill(request.form, values)
         if request.submit is not None:
@@ -119,6 +153,28 @@ class Browser:
         whole = template.startswith("{")
         return fill(template, {**self._app.values, **values}, quote=None if whole else _quoted)
 
+    async def _open_mail(
+        self, to: str, subject: str, headers: dict[str, str], cookies: Cookies, *, follow: bool
+    ) -> Page:
+        deadline = time.monotonic() + MAIL_WAIT
+        while True:
+            unread = [it for it in self._app.mail.recent(to) if it.number > cookies.last_mail]
+            for mail in (it for it in unread if re.search(subject, it.subject)):
+                text = readable(f"{mail.subject}\n{mail.body}")
+                if not follow:
+                    page = Page(200, text)
+                elif link := choose_link(text):
+                    page = await self.fetch("GET", link, cookies, headers)
+                else:
+                    continue
+                if not page.worth_retrying and page.status != 429:
+                    cookies.last_mail = mail.number
+                return page
+            if time.monotonic() > deadline:
+                came = f"The last was {unread[0].subject!r}" if unread else "No new mail came at all"
+                return Page(404, f"No mail {'with a link ' * follow}matched {subject!r} in {MAIL_WAIT:g} s. {came}.")
+            await asyncio.sleep(MAIL_POLL)
+
     async def _submit(self, path: str, given: dict[str, Any], headers: dict[str, str], cookies: Cookies) -> Page:
         page = await self.fetch("GET", path, cookies, headers)
         if not page.ok:
@@ -133,7 +189,7 @@ class Browser:
     async def fetch(
         self,
         method: str,
-        path: str,
+        path: str | URL,
         cookies: Cookies,
         headers: Mapping[str, str] | None = None,
         body: tuple[str, str] | None = None,
@@ -166,7 +222,7 @@ class Browser:
         headers: Mapping[str, str],
         body: tuple[str, str] | None,
     ) -> tuple[Page, str | None]:
-        own = {"Cookie": cookies.header(url), "Content-Type": body[0] if body else ""}
+        own = {"Cookie": cookies.header(url), "Content-Type": body[0] if body else "", **cookies.headers}
         own = {name: value for name, value in own.items() if value and name.lower() not in map(str.lower, headers)}
         data = None if body is None else body[1].encode()
         async with self._session.request(
@@ -182,6 +238,17 @@ class Browser:
             wait = reply.headers.get("Retry-After", "")
             text = content.decode("utf-8-sig", errors="replace")
             return Page(reply.status, text, str(url), max(1, int(wait)) if wait.isdecimal() else 1), location
+
+
+def _cookie(pair: str) -> tuple[str, Morsel[str]]:
+    name, equals, value = (part.strip() for part in pair.partition("="))
+    cookie: Morsel[str] = Morsel()
+    try:
+        # Its value as it is, since quotes would spoil a signed one.
+        cookie.set(name if equals else "", value, value)
+    except CookieError:
+        raise ValueError('Cookie cannot be read. Write it as "name=value; other=value"') from None
+    return name, cookie
 
 
 def _quoted(value: str) -> str:
