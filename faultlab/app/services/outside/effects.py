@@ -13,7 +13,7 @@ from faultlab.app.services.outside.wire import Reply, Request
 from faultlab.manifest.outside import Route
 
 MAX_TEXTS = 8 * 1024 * 1024
-MAX_KEYS = 20_000
+MAX_KEYS = 10_000
 MAX_KEPT_REPLY = 4096
 MAX_MARKS = 20_000
 _OVERHEAD = 500
