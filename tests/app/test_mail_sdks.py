@@ -50,7 +50,7 @@ async def test_every_way_of_sending_reaches_the_mailbox_once(open_app, language)
     assert counts == dict.fromkeys(wanted, 1)
     assert [name for name in wanted if LINK not in app.mail.recent(f"{name}@example.com")[0].body] == []
     assert app.mail.count("other@example.com", "") == app.mail.count("shop@example.com", "") == 0
-    assert app.remarks() == []
+    assert not app.outside.refused
 
 
 async def test_nodemailer_needs_no_setting(open_app):

@@ -12,7 +12,6 @@ import pytest
 
 from faultlab.app import OutsideCall, describe_unknown
 from faultlab.app.services.outside import effects
-from faultlab.app.services.outside.service import Outside
 from faultlab.manifest import load
 
 LICENCES = """
@@ -48,7 +47,7 @@ async def open_outside(open_app):
                     call.headers = reply.headers
                     return reply.status, await reply.text()
 
-            return app, next(it for it in app.services if isinstance(it, Outside)), call
+            return app, app.outside, call
 
         yield open_outside
 
@@ -74,7 +73,7 @@ async def test_the_narrowest_route_answers(open_outside):
     assert await call("GET eu.cdn.example.com/files/a/b") == (200, "any")
     (app.data_dir / "keys.json").write_text('{"keys": []}')
     assert await call("GET api.example.com/keys") == (200, '{"keys": []}')
-    assert outside.remarks() == []
+    assert not outside.refused and outside.remarks() == []
     for other in ("GET example.com/files/a", "GET api.example.com/v1/licences", "GET api.example.com/v1/users/a/b"):
         assert (await call(other))[0] == 403
 
@@ -175,7 +174,7 @@ async def test_telemetry_and_ignored_hosts_are_answered_in_silence(open_outside)
     for route in ("o1.ingest.us.sentry.io/api/1/envelope/", "us.i.posthog.com/batch/", "stats.example.com/x"):
         assert (await call(f"POST {route}"))[0] == 200
     assert (await call("GET pypi.org/simple/pip/"))[0] == 404
-    assert seen == outside.remarks() == []
+    assert seen == [] and not outside.refused
     assert (await call("POST notsentry.io/api"))[0] == (await call("GET pypi.org/simple/flask/"))[0] == 403
 
 
@@ -191,7 +190,7 @@ async def test_an_unknown_call_is_refused_and_the_lines_to_paste_answer_it(open_
     ]
     assert {(await call(route))[0] for route in routes} == {403}
     assert {(it.known, is_new) for it, is_new in seen} == {(False, False)}
-    remarks = outside.remarks()
+    remarks = describe_unknown(outside.refused)
     assert "called hooks.chat.test 2 times" in remarks[1]
     assert "called hooks.chat.test 4 times" in describe_unknown(outside.refused + outside.refused)[1]
     pasted = "\n".join(it.partition("\n")[2] for it in remarks)

@@ -149,9 +149,14 @@ async def test_a_token_is_checked_against_the_key_set_that_setup_made(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("signup", [BY_MAIL, MINTED], ids=["magic link", "minted cookie"])
 @pytest.mark.parametrize(
-    "only", [["pay", "duplicate"], pytest.param([], marks=pytest.mark.slow)], ids=["narrow", "whole"]
+    ("signup", "only"),
+    [
+        pytest.param(f"{BY_MAIL}\n{BY_MAIL.replace('signup', 'login')}", ["pay", "duplicate"], id="two magic links"),
+        pytest.param(MINTED, ["pay", "duplicate"], id="minted cookie"),
+        pytest.param(BY_MAIL, [], id="magic link, whole", marks=pytest.mark.slow),
+        pytest.param(MINTED, [], id="minted cookie, whole", marks=pytest.mark.slow),
+    ],
 )
 def test_an_authjs_app_is_swept_with_no_edit(tmp_path, signup, only):
     need_postgres()

@@ -4,7 +4,6 @@ import pytest
 
 from faultlab.errors import UsageError
 from faultlab.manifest import load
-from faultlab.manifest.outside import mistakes
 
 HOST = '[outside."api.example.com"]\n'
 ROUTES = HOST + '"POST /v1/users/{id}/seats" = {}\n"PUT /files/**" = {}\n"POST /no" = { status = 404 }\n'
@@ -14,11 +13,7 @@ ROUTES = HOST + '"POST /v1/users/{id}/seats" = {}\n"PUT /files/**" = {}\n"POST /
 def read(tmp_path):
     def read(text):
         (tmp_path / "faultlab.toml").write_text(f'[app]\nstart = "serve"\n{text}\n')
-        manifest = load(tmp_path)
-        calls = {name: fact.calls for name, fact in manifest.facts.items()}
-        for _, said in mistakes(manifest.outside, calls, tmp_path, builds=False):
-            raise UsageError(said)
-        return manifest
+        return load(tmp_path)
 
     return read
 
