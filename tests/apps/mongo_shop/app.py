@@ -21,33 +21,40 @@ def checkout(email):
         line_items=[{"price": os.environ["PACK"], "quantity": 1}],
         success_url="https://shop.example.com/thanks",
         metadata={"email": email},
-        payment_intent_data={"metadata": {"email": email}},
     )
     return 200, {"url": session.url}
 
 
-def record(payment, email, what):
-    """A payment gives credits while it is paid and not refunded, whichever of the two is heard first."""
+def record(payment, news):
+    """Nothing that is recorded is ever taken back, so the order of events does not matter."""
 
     def work(session):
-        before = db.payments.find_one_and_update({"_id": payment}, {"$set": {what: True}}, upsert=True, session=session)
-        if change := worth({**(before or {}), what: True}) - worth(before or {}):
-            db.users.update_one({"email": email}, {"$inc": {"credits": change}}, session=session)
+        before = db.payments.find_one_and_update({"_id": payment}, {"$set": news}, upsert=True, session=session) or {}
+        after = db.payments.find_one(payment, session=session)
+        if change := worth(after) - worth(before):
+            db.users.update_one({"email": after["email"]}, {"$inc": {"credits": change}}, session=session)
 
     with client.start_session() as session:
         session.with_transaction(work)
 
 
 def worth(payment):
-    return 100 if payment.get("paid") and not payment.get("refunded") else 0
+    refunded = sum(it["amount"] for it in payment.get("refunds", {}).values() if not it.get("failed"))
+    return 100 if payment.get("paid", 0) > refunded else 0
 
 
-def paid(payment, email):
+def paid(session):
+    payment, email = session.payment_intent, session.metadata["email"]
     if BUG != "checks-then-inserts":
-        record(payment, email, "paid")
+        record(payment, {"email": email, "paid": session.amount_total})
     elif not db.grants.find_one({"payment": payment}):
         db.grants.insert_one({"payment": payment})
         db.users.update_one({"email": email}, {"$inc": {"credits": 100}})
+
+
+def refund_changed(refund):
+    failure = {f"refunds.{refund.id}.failed": True} if refund.status in ("failed", "canceled") else {}
+    record(refund.payment_intent, {f"refunds.{refund.id}.amount": refund.amount, **failure})
 
 
 def webhook(body, signature):
@@ -58,9 +65,9 @@ def webhook(body, signature):
     it = event.data.object
     try:
         if event.type.startswith("checkout.session.") and it.payment_status == "paid" and "email" in it.metadata:
-            paid(it.payment_intent, it.metadata["email"])
-        elif event.type == "charge.refunded" and it.refunded and "email" in it.metadata:
-            record(it.payment_intent, it.metadata["email"], "refunded")
+            paid(it)
+        elif event.type in ("refund.created", "refund.failed") and it.payment_intent:
+            refund_changed(it)
     except PyMongoError:
         if BUG != "swallows-errors":
             raise
