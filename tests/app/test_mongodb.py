@@ -396,7 +396,7 @@ async def test_the_server_has_no_port_and_a_private_socket(app):
     assert path.parent.stat().st_mode & 0o077 == 0
 
 
-async def test_mongoose_meets_each_fault_on_the_usual_port(tmp_path):
+async def test_mongoose_meets_each_fault_on_the_usual_port_and_a_hosted_url_works(tmp_path):
     (tmp_path / "node_modules").symlink_to(node_modules({"mongoose": "9.13.7"}))
     actions = iter(
         [
@@ -413,14 +413,19 @@ async def test_mongoose_meets_each_fault_on_the_usual_port(tmp_path):
     async with opened(tmp_path, isolate=True) as app:
         if not app.sandbox.isolated:
             missing(f"a network namespace ({app.sandbox.why_not_isolated})")
-        (tmp_path / "ca.pem").write_text(app.sandbox.authority.certificate)
-        await app.sandbox.renew_files()
         app.database.gate = gate
-        url = "mongodb://shop:p%40ss%2Cword@localhost:27017/shop?replicaSet=shop-set&tls=true&tlsCAFile=ca.pem"
+        url = "mongodb://shop:p%40ss%2Cword@localhost:27017/shop?replicaSet=shop-set&tls=true"
         output = await app.run("node mongoose.cjs {url} create create increment transaction create", {"url": url})
         assert output.status == 0, output.stderr
         assert json.loads(output.stdout) == ["Interrupted", "MongoNetworkError", "MongoNetworkError", "ok", "ok"]
         assert await read(app, "grants", pick="[].name") == ["increment 2", "transaction 3", "create 4"]
+
+        hosted = "mongodb+srv://shop:other@cluster0.example.com/hosted?retryWrites=true&w=majority"
+        script = "import sys, pymongo; pymongo.MongoClient(sys.argv[1]).hosted.grants.insert_one({'name': 'python'})"
+        for command in ("node mongoose.cjs {url} create", "{python} -c {script} {url}"):
+            output = await app.run(command, {"url": hosted, "python": sys.executable, "script": script})
+            assert output.status == 0, output.stderr
+        assert await read(app, "grants", pick="[:2].name") == ["create 0", "python"]
 
 
 async def test_what_is_missing_is_named_with_its_mend(tmp_path, monkeypatch):
