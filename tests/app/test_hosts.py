@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 import sys
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -22,7 +23,7 @@ CURL = "curl -sS --max-time 20"
 @pytest.fixture(autouse=True)
 def no_outside_service(monkeypatch):
     """These tests serve its socket themselves."""
-    monkeypatch.setattr(Outside, "is_wanted", classmethod(lambda *_: False))
+    monkeypatch.setattr(Outside, "start", AsyncMock(return_value={}))
     need("curl")
 
 
@@ -97,6 +98,14 @@ async def test_other_ports_are_refused_and_reported_with_no_shim(open_app):
     assert "reach queue.example:7777, and was refused" in said
     assert "Redis at cache:6379" in said and 'services = ["redis"]' in said
     assert "MySQL at localhost:3306" in said and 'database = "mysql"' in said
+
+
+async def test_a_call_to_the_app_under_another_name_is_not_reported(open_app):
+    app = await open_app(start=f"{sys.executable} -m http.server {{port}}")
+    await app.start()
+    call = "import urllib.request as web; print(web.urlopen('http://web:{port}').status)"
+    assert (await app.run(f'{sys.executable} -c "{call}"')).stdout == "200\n"
+    assert not app.remarks()
 
 
 async def test_a_client_with_roots_of_its_own_is_told_so(open_app):

@@ -222,7 +222,7 @@ async def test_the_database_link_carries_more_than_any_buffer_holds(open_app, to
 async def test_our_proxies_are_removed_and_errors_are_plain(open_app):
     async with stand_in() as api:
         apps = [await open_app(toxiproxy=api.url) for _ in range(2)]
-        assert len(api.proxies) == 4
+        assert len(api.proxies) == sum(len(app.sandbox.links) for app in apps) >= 4
         api.broken = True
         with pytest.raises(UsageError, match=r"refused POST .*internal error"):
             await apps[0].sandbox.links["stripe"].add(Toxic("hang"))

@@ -80,9 +80,12 @@ class Attempts:
 
     def _other_hosts(self) -> Iterator[str]:
         yield from filter(None, map(self.distrust, sorted({it.host for it in self._hosts.misses})))
+        refused = {f"{it.host}:{it.port}" for it in self._hosts.misses}
         for kind, target in self._noted():
             host, _, port = target.rpartition(":")
-            if kind == "server" and port.isdigit() and not _is_local(host) and not self._server(kind, target):
+            # A shim notes a connection before it knows how that ends.
+            failed = target in refused or not self._hosts.sees_refusals
+            if failed and kind == "server" and port.isdigit() and not (_is_local(host) or self._server(kind, target)):
                 yield f"The app tried to reach {target}, and was refused. Other hosts answer only HTTP on 80 and 443."
 
     def _taken(self, output: str) -> Iterator[str]:
@@ -173,4 +176,4 @@ class Attempts:
 
 
 def _is_local(host: str) -> bool:
-    return host in ("", "localhost", "127.0.0.1", "::1", "0.0.0.0")
+    return host.endswith(".localhost") or host in ("", "localhost", "127.0.0.1", "::1", "0.0.0.0")

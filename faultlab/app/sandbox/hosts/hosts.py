@@ -46,6 +46,7 @@ class Hosts:
         self._names: dict[str, str] = {}
         self.resolves = False
         """Whether the name server runs."""
+        self.sees_refusals = False
         self.routes: dict[str, int] = {}
         """For the shims: the port on loopback that stands for "stripe", for 80 and 443, and for each usual port."""
         self.called: set[str] = set()
@@ -72,6 +73,7 @@ class Hosts:
         with suppress(OSError):
             raw = await self._network.special(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_TCP)
             self._cleanup.enter_context(refusals.watching(raw, self._refused))
+            self.sees_refusals = True
 
     def name_at(self, address: str) -> str:
         return self._names.get(address, address)
