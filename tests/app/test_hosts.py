@@ -14,7 +14,7 @@ from faultlab.app.sandbox.confinement import confined
 from faultlab.app.sandbox.hosts.hosts import Miss
 from faultlab.app.sandbox.network import dial_host, port_of
 from faultlab.app.services.outside.service import Outside
-from tests.app.packages import python_with_native_sockets
+from tests.app.packages import python_with_drivers, python_with_native_sockets
 from tests.support.needs import need
 
 CURL = "curl -sS --max-time 20"
@@ -61,6 +61,23 @@ async def test_network_faults_act_on_calls_through_tls(open_app, stand_ins, toxi
     await app.sandbox.links["stripe"].add(toxic)
     assert (await app.run(f"{CURL} https://api.stripe.com")).status == status
     assert (await app.run(f"{CURL} https://other.example")).status == 0
+
+
+async def test_a_tls_connection_may_be_ended_twice(open_app, stand_ins, caplog):
+    app = await stand_ins(await open_app())
+    link, port = app.sandbox.links["stripe"], app.sandbox.hosts.routes["stripe"]
+    tls = {"ssl": ssl.create_default_context(cafile=app.sandbox.trust.file), "server_hostname": "localhost"}
+    reader, writer = await asyncio.open_connection(sock=await app.sandbox.network.dial(port), **tls)
+    writer.write(b"GET / HTTP/1.1\r\nHost: twin\r\n\r\n")
+    await reader.readuntil(b"twin twin\n")
+    [connection] = link.connections
+    # As when the link goes down just as the twin hangs up.
+    connection.end()
+    connection.end()
+    assert await reader.read() == b""
+    writer.close()
+    await writer.wait_closed()
+    assert not connection.eof_received() and not caplog.records
 
 
 async def test_the_apps_own_names_stay_its_own(open_app, stand_ins):
@@ -203,6 +220,23 @@ async def test_with_no_namespace_the_shims_lead_to_the_stand_ins(open_app, stand
         users.setblocking(False)
         with pytest.raises(BlockingIOError):
             users.accept()
+
+
+async def test_with_no_namespace_libpq_is_led_to_the_throw_away_server(open_app, postgres):
+    script = """
+        import psycopg, psycopg2, sys
+        for driver in (psycopg, psycopg2):
+            for host in ("localhost", "db.invalid"):
+                cursor = driver.connect(f"postgresql://me:secret@{host}:{sys.argv[1]}/shop").cursor()
+                cursor.execute("select 7")
+                print(*cursor.fetchone())
+    """
+    app = await open_app(files={"ask.py": script}, database="postgres", isolate=False)
+    # A port of the test's own takes the place of 5432.
+    with socket.create_server(("127.0.0.1", 0)) as users:
+        app.sandbox.hosts.routes[str(port_of(users))] = app.sandbox.hosts.routes["5432"]
+        output = await app.run(f"{python_with_drivers()} ask.py {port_of(users)}")
+    assert output.stdout.split() == ["7"] * 4, output.stderr
 
 
 async def test_nothing_leaves_the_sandbox(open_app):

@@ -126,7 +126,9 @@ class _Connection(asyncio.Protocol):
         self._relay.connections.discard(self)
         if self._work is not None:
             self._work.cancel()
-        self.client.close()
+        # A TLS transport that is closed twice raises at every later call.
+        if not self.client.is_closing():
+            self.client.close()
         if self._server is not None:
             self._server.close()
 
