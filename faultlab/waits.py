@@ -71,7 +71,7 @@ ANSWER_HOLD = 0.2
 """A thread that starts its work just before the answer is sent may overtake it by this much, on a busy machine."""
 LASTING_FAULT = 0.5
 """An app's own retry loop must get through in the end, or nothing could be asked of it."""
-SDK_BACK_OFF = 4.0
+SDK_BACK_OFF = 2.0
 """The longest that an SDK with no shim, such as Go's or Java's, waits in all between its retries."""
 HUNG_LINK = SDK_TIMEOUT + 0.1
 """Long enough for the SDK to give up on one attempt."""
@@ -88,15 +88,17 @@ AFTER_THE_END = 35 * 86_400
 """When facts are read again after a subscription has ended. A monthly job has run by then."""
 STRIPE_RETRIES = 3 * 86_400
 """How long Stripe goes on sending an event. An app may forget it after that."""
-SHORT_WAIT = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *[120] * 11, 1800)
-"""The steps by which the clock is put forward for late work. They pass an hour, the longest usual lease, and
-then come in a long run, since a worker may look for lost jobs at only one tick in ten."""
+SHORT_WAIT = (2, 10, 35, 35, 35, 300, 600, 600, 3600, 3600)
+"""The steps by which the clock is put forward for late work. Each gives a timer one tick. BullMQ looks for lost jobs
+at up to three ticks of 30 s, RQ at two of ten minutes, and Celery after an hour."""
+LEASES = (35, 35, 35, 600, 600, 3600)
+"""The fewest of those that bring back a job which was never acknowledged."""
 LONG_WAIT = (4 * 3600, 8 * 3600, 11 * 3600)
 """The steps after those. They pass a day, for a nightly job, and end before Stripe's next try at an invoice."""
 OPEN_CHECKOUT = 20 * 3600
 """The most that is waited while the customer has yet to pay. Stripe gives up on them after 23 hours."""
-AFTER_A_STEP_OF_TIME = 0.03
-"""The least that the app gets, after each of those steps, to show that something woke."""
+ON_THE_HOUR = 2.5
+"""Real time in which an hour strikes. Some Node schedulers run nothing for a time that they did not see."""
 SESSION = 30
 """After this much time has been skipped, a customer's session may have ended."""
 FURTHEST_AHEAD = 2 * 365 * 86_400

@@ -179,8 +179,7 @@ class App:
         """Why a database or a queue would keep the real time, though the app's clock moved."""
         if self.manifest.app.host_ports:
             return "the servers behind host_ports keep the real time"
-        why = self.sandbox.clock.why_servers_stay if self.manifest.app.servers else None
-        return why or next(filter(None, (it.why_clock_stays for it in self.databases)), None)
+        return self.sandbox.clock.why_servers_stay if any(it.needs_clock_library for it in self.databases) else None
 
     async def run(
         self, command: str, values: Mapping[str, Any] | None = None, *, timeout: float = waits.COMMAND

@@ -112,9 +112,9 @@ for (const [name, wait] of Object.entries(waits)) {
 """
 
 
-@pytest.fixture(params=["libfaketime", "shims"])
+@pytest.fixture(params=["library", "shims"])
 def means(request, monkeypatch):
-    monkeypatch.setenv("FAULTLAB_FAKETIME", "off" if request.param == "shims" else "")
+    monkeypatch.setenv("FAULTLAB_CLOCK_LIBRARY", "off" if request.param == "shims" else "")
     return request.param
 
 
@@ -123,7 +123,7 @@ def clocked_app(open_app):
     async def clocked_app(**settings):
         app = await open_app(**settings)
         if "not installed" in (app.sandbox.clock.why_servers_stay or ""):
-            missing("libfaketime")
+            missing("a C compiler")
         return app, app.sandbox.clock
 
     return clocked_app
@@ -279,15 +279,35 @@ async def test_programs_with_no_shim_run_and_see_the_date(clocked_app, command):
     app, clock = await clocked_app(files={"Now.java": JAVA % "System.out.println(System.currentTimeMillis() / 1000)"})
     await clock.move_to(clock.now() + MONTH)
     earliest, output = clock.now(), await app.run(command)
-    assert (
-        output.status == 0 and "faketime" not in output.stderr and earliest - 1 <= float(output.stdout) <= clock.now()
-    )
+    assert output.status == 0 and "ld.so" not in output.stderr and earliest - 1 <= float(output.stdout) <= clock.now()
 
 
-async def test_the_apps_own_preload_is_kept_and_no_semaphore_is_made(clocked_app):
+RACES = """
+import os, threading, time
+def read():
+    while True:
+        time.sleep(0.0005)
+threading.Thread(target=read, daemon=True).start()
+for _ in range(100):
+    if not (child := os.fork()):
+        print(time.time(), flush=True)
+        os._exit(0)
+    os.waitpid(child, 0)
+    print(min(time.time() for _ in range(2000)), flush=True)
+"""
+
+
+async def test_threads_and_forks_never_hang_or_see_the_real_date(clocked_app):
+    app, clock = await clocked_app(files={"races.py": RACES})
+    await clock.move_to(earliest := clock.now() + MONTH)
+    dates = list(map(float, (await app.run(f"{sys.executable} races.py")).stdout.split()))
+    assert len(dates) == 200 and min(dates) >= earliest
+
+
+async def test_the_apps_own_preload_is_kept(clocked_app):
     app, clock = await clocked_app(env={"LD_PRELOAD": "libresolv.so.2"})
     output = await app.run("cat /proc/self/maps")
-    assert "libresolv" in output.stdout and "libfaketime" in output.stdout and "/dev/shm" not in output.stdout
+    assert "libresolv" in output.stdout and "libfaultlab-date" in output.stdout
     await clock.move_to(clock.now() + MONTH)
     clock.reset()
     assert float((await app.run("date +%s")).stdout) <= time.time()
@@ -359,7 +379,7 @@ IDLE = "import time; print('up'); time.sleep(600)"
         (f'env -i {sys.executable} -uc "{IDLE}"', "without faultlab's variables", "without faultlab's variables"),
         (f'{sys.executable} -Iuc "{IDLE}"', None, "ignores them"),
         ("""node -e "child_process.spawn('ruby', ['-e', 'warn :up; sleep'], { stdio: 'inherit' })" """, None, None),
-        ("ruby -e 'warn :up; sleep'", None, "has no shim, and libfaketime was turned off"),
+        ("ruby -e 'warn :up; sleep'", None, "has no shim, and the clock's library was turned off"),
     ],
     ids=["wrapped", "cleared", "isolated", "helper", "ruby"],
 )
@@ -368,7 +388,7 @@ async def test_why_the_app_stays_names_only_what_matters(clocked_app, means, unt
     app, clock = await clocked_app()
     process = app.shell.spawn(command)
     await until(lambda: "up" in process.output.tail())
-    why, expected = clock.why_app_stays(), with_library if means == "libfaketime" else without
+    why, expected = clock.why_app_stays(), with_library if means == "library" else without
     assert why is None if expected is None else expected in why
 
 

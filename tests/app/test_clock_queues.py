@@ -83,7 +83,7 @@ async def test_a_queue_outlives_a_month_and_then_does_its_abandoned_and_delayed_
     app = await open_app(files=files, services=["redis"], env={"REDIS_URL": "{redis_url}"})
     clock = app.sandbox.clock
     if clock.why_servers_stay:
-        missing("libfaketime")
+        missing("a C compiler")
 
     async def begin(name):
         assert (await app.run(f"{enqueue} {name}")).status == 0

@@ -309,7 +309,7 @@ async def test_a_snapshot_loads_in_another_copy_and_from_the_cache(app, tmp_path
 
 async def test_now_follows_the_clock(app):
     if app.sandbox.clock.why_servers_stay:
-        missing("libfaketime")
+        missing("a C compiler")
     client = Client(app)
     await client("set time_zone = 'UTC'")
     await app.sandbox.clock.move_to(later := time.time() + 40 * 86_400)

@@ -44,6 +44,8 @@ class Database(Service):
     url: str
     file: Path | None = None
     """If it is one of the app's files. The sandbox lets the app write it."""
+    needs_clock_library = True
+    """To follow the copy's clock."""
     pipelines = False
     """Whether clients send many requests' commands down one connection, so that they are answered in order."""
     _gate: Gate | None = None
@@ -92,11 +94,6 @@ class Database(Service):
 
     def _gate_changed(self) -> None:
         return
-
-    @property
-    def why_clock_stays(self) -> str | None:
-        """Why it would keep the real time, though other servers follow the copy's clock."""
-        return None
 
     @property
     def can_fault(self) -> bool:

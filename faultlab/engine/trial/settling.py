@@ -96,8 +96,8 @@ class Settler:
                 continue
             elif now >= since + self._allowed_seconds(seen, right) and not state.inbox:
                 if overdue:
-                    if self.shortcuts.stays_wrong is None and not (right or changes) and self._is_only_waiting():
-                        self.shortcuts.stays_wrong = True
+                    if self.shortcuts.stays_wrong is None and not (right or changes):
+                        self.shortcuts.stays_wrong = (self.may_wait and self._is_only_waiting()) or None
                     break
                 overdue = True
                 continue
@@ -184,7 +184,11 @@ class Settler:
         return self.deliveries.is_done and not busy
 
     def _should_stand_aside(self, waited: float) -> bool:
-        allowed = self.may_stand_aside and bool(self.shortcuts.stays_wrong)
+        allowed = (
+            self.may_stand_aside
+            and bool(self.shortcuts.stays_wrong)
+            and not (self.shortcuts.needs_time or self.state.skipped)
+        )
         return allowed and waited >= waits.BEFORE_STANDING_ASIDE and self._is_only_waiting()
 
     def _reconcile_is_due(self, times: int, waited: float) -> Occasion | None:

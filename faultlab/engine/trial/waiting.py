@@ -12,6 +12,7 @@ from graders.history import Observed, SignedOut, Waited
 
 _MOST_CRON_RUNS = 3
 _MOST_PAUSES = 20
+_HOUR = 3600
 
 Ending = Literal["right", "wrong", "signed out"]
 Look = Callable[[], Awaitable[tuple[list[Observed], bool]]]
@@ -32,9 +33,9 @@ async def wait_until_right(
             runs[name] += 1
             await cron.run(state, name)
 
-    async def is_over() -> bool:
+    async def is_over(activity: object) -> bool:
         nonlocal seen, ending, shortfall
-        await _pause(state)
+        await _pause(state, activity)
         start = len(state.history)
         now, right = await look()
         if any(isinstance(it, SignedOut) for it in state.history[start:]):
@@ -45,19 +46,23 @@ async def wait_until_right(
         seen, ending = now, "right" if right else "wrong"
         return right or state.dead
 
+    await _pause(state, state.activity)
     for seconds in story_time.steps_to_wait(state) if state.may_move_clock else ():
-        before = state.twin.now - began
+        before, activity = state.twin.now - began, state.activity
         await story_time.wait_out(state, seconds)
         await run_jobs(it for it in runs if cron.next_time(state, it) <= state.twin.now)
         if reconcile and before < waits.OLD_ENOUGH_TO_RECONCILE <= before + seconds:
             await reconcile()
-        if await is_over():
+        if await is_over(activity):
             break
     else:
+        if state.may_move_clock and state.disrupted and "node" in state.copy.app.shell.shims:
+            await story_time.wait_out(state, _HOUR - 1 - state.copy.now % _HOUR)
+            await asyncio.sleep(waits.ON_THE_HOUR)
         await run_jobs(it for it, count in runs.items() if not count)
         if reconcile and state.may_move_clock:
             await reconcile()
-        await is_over()
+        await is_over(None)
     queued = bool(state.manifest.app.worker) and state.disrupted
     state.record(Waited(state.step, state.twin.now - began, ending == "right", shortfall, queued))
     return seen, ending
@@ -65,20 +70,20 @@ async def wait_until_right(
 
 async def let_leases_expire(state: TrialState) -> None:
     """A job that was done and never acknowledged comes again, though all looks right."""
-    for seconds in waits.SHORT_WAIT:
+    await _pause(state, None)
+    for seconds in waits.LEASES:
+        activity = state.activity
         await story_time.wait_out(state, seconds)
-        await _pause(state)
-    state.record(Waited(state.step, sum(waits.SHORT_WAIT), in_story=True))
+        await _pause(state, activity)
+    state.record(Waited(state.step, sum(waits.LEASES), in_story=True))
 
 
-async def _pause(state: TrialState) -> None:
-    """Until the app is idle. A step of time in the middle of its work would end its leases and timeouts."""
+async def _pause(state: TrialState, activity: object) -> None:
+    """If it has stirred since, until the app is idle. A step of time would end the leases of work in hand."""
     await state.revive(expected=True)
     await asyncio.sleep(state.workers_ready_at(at_most=False) - time.monotonic())
-    pause = waits.AFTER_A_STEP_OF_TIME + (state.profile.quiet if state.care.confirms else 0)
     for _ in range(_MOST_PAUSES):
-        activity = state.activity
-        await asyncio.sleep(pause)
         if state.activity == activity:
             return
-        pause = waits.AFTER_A_STEP_OF_TIME + state.profile.quiet
+        activity = state.activity
+        await asyncio.sleep(waits.LEAST_QUIET + state.profile.quiet)

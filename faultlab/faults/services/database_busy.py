@@ -1,4 +1,4 @@
-"""SQLite stays locked for longer than the app waits."""
+"""SQLite, or a row in MySQL, stays locked for longer than the app waits."""
 
 from dataclasses import dataclass
 

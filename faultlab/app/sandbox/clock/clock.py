@@ -1,18 +1,20 @@
 """One copy's clock. It runs at the usual speed, and can be put forward.
 
-libfaketime moves the date. The shims move the timers of Python and Node, and their date where libfaketime is not.
+A preloaded library moves the date. The shims move the timers of Python and Node, and their date where it is not.
 """
 
 import asyncio
 import math
+import mmap
 import time
 from collections.abc import Mapping
 
 from faultlab.app.processes.supervisor import Supervisor
-from faultlab.app.sandbox.clock import activity, libfaketime, real_time
+from faultlab.app.sandbox.clock import activity, library, real_time
 
 # A shim trusts what it last read for 5 ms.
 _SHIMS_NOTICE = 0.006
+_SIZE = 8
 
 
 class Clock:
@@ -23,7 +25,9 @@ class Clock:
         self.folder.mkdir()
         self.folder.chmod(0o755)
         self._for_library, self._for_shims = self.folder / "date", self.folder / "offsets"
-        self.why_servers_stay = libfaketime.install(self.folder)
+        self._for_library.write_bytes(bytes(_SIZE))
+        self._for_library.chmod(0o644)
+        self.why_servers_stay = library.install(self.folder)
         """Why programs other than Python and Node, such as the databases, keep the real time."""
         # Never reset: the fork server outlives the app, and its monotonic clock may not go back.
         self._waited = 0
@@ -53,12 +57,12 @@ class Clock:
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         """To add to those of one of the app's commands."""
-        library = {} if self._why_no_library else libfaketime.variables(self.folder, self._for_library, env)
-        return {**library, "FAULTLAB_SHIM_CLOCK": str(self._for_shims)}
+        preload = {} if self._why_no_library else library.variables(self.folder, self._for_library, env)
+        return {**preload, "FAULTLAB_SHIM_CLOCK": str(self._for_shims)}
 
     def server_variables(self) -> dict[str, str]:
         """To add to those of a throw-away server."""
-        return {} if self.why_servers_stay else libfaketime.variables(self.folder, self._for_library, {})
+        return {} if self.why_servers_stay else library.variables(self.folder, self._for_library, {})
 
     def why_app_stays(self) -> str | None:
         """Why some of the app's running processes would keep the real time."""
@@ -66,15 +70,14 @@ class Clock:
 
     @property
     def _why_no_library(self) -> str | None:
-        return "libfaketime is not loaded in a container" if self._in_container else self.why_servers_stay
+        return "the clock's library is not loaded in a container" if self._in_container else self.why_servers_stay
 
     def _set(self, ahead: int) -> None:
         self.ahead = ahead
         new = self.folder / "new"
-        # No newline: libfaketime's threads share one buffer, and would cut it off under each other.
-        new.write_text(f"+{ahead}")
-        new.chmod(0o644)
-        new.replace(self._for_library)
+        # In place, since running programs have it mapped.
+        with self._for_library.open("r+b") as file, mmap.mmap(file.fileno(), _SIZE) as shared:
+            memoryview(shared).cast("q")[0] = ahead
         # A link is read with one system call and no file descriptor.
         new.symlink_to(f"{ahead} {self._waited}")
         new.replace(self._for_shims)

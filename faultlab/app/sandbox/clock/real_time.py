@@ -12,7 +12,7 @@ import psutil
 from faultlab.app.processes.environment import SHIMS
 from faultlab.app.processes.supervisor import Supervisor
 from faultlab.app.sandbox import descendants
-from faultlab.app.sandbox.clock import libfaketime
+from faultlab.app.sandbox.clock import library
 
 _PYTHON, _NODE = re.compile(r"(python|pypy|uwsgi).*", re.IGNORECASE), re.compile(r"node(js)?[\d.-]*")
 _TOOLS = {"sh", "bash", "dash", "zsh", "busybox", "sleep", "tail", "tee", "cat", "grep", "sed", "awk", "mawk", "gawk"}
@@ -68,7 +68,7 @@ class _Program:
         return is_retitled or self._is_given("PYTHONPATH")
 
     def why_it_stays(self, why_no_library: str | None) -> str | None:
-        has_library = libfaketime.NAME in self._maps
+        has_library = library.NAME in self._maps
         if self.is_python_or_node and has_library:
             return None
         if self.has_shim:
@@ -84,8 +84,8 @@ class _Program:
             return None
         if why_no_library:
             return f"`{self.name}` has no shim, and {why_no_library}"
-        if libfaketime.NAME in self._variables.get("LD_PRELOAD", ""):
-            return f"`{self.name}` is linked statically, so libfaketime cannot reach it"
+        if library.NAME in self._variables.get("LD_PRELOAD", ""):
+            return f"`{self.name}` is linked statically, so the clock's library cannot reach it"
         return f"`{self.name}` was started without faultlab's variables"
 
     def uses_tcp(self) -> bool:

@@ -1,7 +1,7 @@
 """Puts MongoDB on the copy's clock.
 
-mongod cannot run under libfaketime: its allocator and that library wait for each other as it starts. So it keeps the
-real time, and whatever asks it for the date is rewritten on the way.
+A reset puts the clock back, which mongod would take only with a slow restart. So it keeps the real time, and
+whatever asks it for the date is rewritten on the way.
 """
 
 import re

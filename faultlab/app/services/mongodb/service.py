@@ -21,6 +21,7 @@ from faultlab.manifest import USUAL_PORTS, Fact, pick
 
 class Mongodb(Database):
     kind = "mongodb"
+    needs_clock_library = False
 
     async def start(self) -> dict[str, str]:
         try:

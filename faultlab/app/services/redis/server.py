@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,9 +43,7 @@ class Server:
 
     def __init__(self, program: Path, local: LocalServer) -> None:
         self.socket_path, self._file = local.folder / "socket", local.folder / "dump.rdb"
-        self.can_follow_clock = not _needs_jemalloc(program)
         self._program, self._local = program, local
-        self._variables = {} if self.can_follow_clock else {"LD_PRELOAD": ""}
 
     @classmethod
     async def open(cls, sandbox: Sandbox) -> Self:
@@ -72,7 +69,7 @@ class Server:
         settings = {**_SETTINGS, "unixsocket": str(self.socket_path)}
         options = [word for name, value in settings.items() for word in (f"--{name}", value)]
         options += [word for name in _REMOVED for word in ("--rename-command", name, "")]
-        await self._local.start(self._program, *options, is_ready=self._is_ready, env=self._variables)
+        await self._local.start(self._program, *options, is_ready=self._is_ready)
 
     async def save(self, target: Path) -> None:
         await self.call(b"SAVE", patience=waits.SERVER_DUMP)
@@ -110,10 +107,3 @@ class Server:
         with suppress(DatabaseError):
             return await self.ask([b"PING"]) == [b"PONG"]
         return False
-
-
-@cache
-def _needs_jemalloc(program: Path) -> bool:
-    """Under libfaketime memory comes from libc, and must never be given to a shared jemalloc's own functions."""
-    code = program.read_bytes()
-    return b"libjemalloc.so" in code and any(name in code for name in (b"dallocx\0", b"rallocx\0", b"mallocx\0"))

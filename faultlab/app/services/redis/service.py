@@ -1,7 +1,7 @@
 """One copy's Redis, which the app reaches through the proxy."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -33,14 +33,6 @@ class Redis(Database):
         sandbox.cleanup.push_async_callback(self._proxy.drop_connections)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._proxy.dial)
         return self.placeholders()
-
-    @property
-    def why_clock_stays(self) -> str | None:
-        """Why its keys would expire by the real time, even though other servers follow the copy's clock."""
-        return None if self._server.can_follow_clock else "this build of Redis cannot run under libfaketime"
-
-    def remarks(self) -> Sequence[str]:
-        return [f"Keys in Redis expire by the real time: {why}."] if (why := self.why_clock_stays) else []
 
     def actions(self, kind: Kind) -> tuple[Action, ...]:
         return _ACTIONS[kind]

@@ -27,6 +27,7 @@ class Sqlite(SqlDatabase):
     """It needs no snapshot of its own: the file is in the data folder or among the app's files."""
 
     kind = "sqlite"
+    needs_clock_library = False
     file: Path
 
     def __init__(self, sandbox: Sandbox) -> None:

@@ -1,4 +1,4 @@
-// Moves the date of SQLite's own functions, for a process that libfaketime does not reach.
+// Moves the date of SQLite's own functions, for a process that the clock's library does not reach.
 // Each is redefined to ask the built-in one, in an empty database, with the moved date in place of 'now'.
 'use strict';
 

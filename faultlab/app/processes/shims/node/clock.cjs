@@ -27,9 +27,9 @@ function reader(link) {
   };
 }
 
-function hasLibfaketime(link) {
+function hasDateLibrary(link) {
   try {
-    return readFileSync('/proc/self/maps').includes(path.join(path.dirname(link), 'libfaketime'));
+    return readFileSync('/proc/self/maps').includes(path.join(path.dirname(link), 'libfaultlab-date'));
   } catch {
     return false;
   }
@@ -64,7 +64,7 @@ module.exports = function install(link, handshake) {
   const waited = () => offsets().waited - atStart;
   moveMonotonic(waited);
   require('./clock-timers.cjs')(waited);
-  if (hasLibfaketime(link)) return;
+  if (hasDateLibrary(link)) return;
   const ahead = () => offsets().ahead;
   moveDate(ahead);
   require('./clock-sqlite.cjs')({ ahead, handshake });

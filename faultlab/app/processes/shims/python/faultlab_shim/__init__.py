@@ -66,7 +66,7 @@ def install() -> None:
 
 def _follow_the_clock() -> None:
     _part("clock").install()
-    if not _part("clock").has_libfaketime():
+    if not _part("clock").has_date_library():
         _part("clock_dates").install()
         _CLOCK_PATCHES.update(_datetime="clock_dates", _sqlite3="clock_sqlite")
     for name, part in _CLOCK_PATCHES.items():

@@ -98,10 +98,10 @@ def replace_method(builtin_type: type, name: str, make: "Callable[[Any], Any]") 
 _replaced: "list[Any]" = []
 
 
-def has_libfaketime() -> bool:
+def has_date_library() -> bool:
     try:
         with open("/proc/self/maps", "rb") as file:
-            return f"{SETTINGS['CLOCK'].rpartition('/')[0]}/libfaketime".encode() in file.read()
+            return f"{SETTINGS['CLOCK'].rpartition('/')[0]}/libfaultlab-date".encode() in file.read()
     except OSError:
         return False
 

@@ -1,4 +1,4 @@
-"""Moves the date in `time` and `datetime`, for a process that libfaketime does not reach."""
+"""Moves the date in `time` and `datetime`, for a process that the clock's library does not reach."""
 
 import sys
 import time

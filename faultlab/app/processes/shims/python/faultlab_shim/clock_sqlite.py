@@ -1,4 +1,4 @@
-"""Moves the date of SQLite's own functions, for a process that libfaketime does not reach.
+"""Moves the date of SQLite's own functions, for a process that the clock's library does not reach.
 
 SQLite asks its default VFS for the time, so every function, default and trigger follows, and none is redefined.
 """
