@@ -6,7 +6,7 @@ from graders.history import Exited, History, Reconciled, Waited, entries, refuse
 from graders.rules import facts, once
 from graders.verdict import Breach, Caution, Remark
 
-_LONG_WAIT = 2 * 3600
+_LONG_WAIT = 3 * 3600
 
 
 def grade(history: History) -> Iterator[Remark]:
@@ -22,7 +22,7 @@ def grade(history: History) -> Iterator[Remark]:
             "and may disable the endpoint; answer 2xx to events that you ignore."
         )
     if any(it.healed and it.seconds > _LONG_WAIT for it in entries(history, Waited)):
-        yield Caution("Things came right only after more than two hours had passed on the app's clock.")
+        yield Caution("Things came right only after more than three hours had passed on the app's clock.")
     for run in entries(history, Reconciled):
         if run.wrong_fact and run.when == "at deadline":
             yield Caution(f"Only the reconcile job put things right: {run.wrong_fact} stayed wrong until it ran")
