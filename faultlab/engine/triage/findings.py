@@ -85,7 +85,7 @@ def _assumptions(outcome: Outcome, breach: Breach, settings: Settings) -> Iterat
     if waited and waited.shortfall and (plan.jumps or plan.disrupts):
         yield f"{waited.shortfall} The finding assumes that nothing of the app's would put it right later."
     elif waited and waited.seconds and (plan.jumps or settings.worker):
-        yield f"It was still so after {timeline.span(waited.seconds)} more on the app's clock."
+        yield f"The app had {timeline.span(waited.seconds)} on its own clock to put it right, and needs no longer."
 
 
 def _stake(outcome: Outcome, breach: Breach, settings: Settings) -> str:
