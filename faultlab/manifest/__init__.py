@@ -1,6 +1,6 @@
 """The user's file, faultlab.toml, as checked and frozen models."""
 
-from faultlab.manifest.expect import TRUTH_NAMES, evaluate
+from faultlab.manifest.expect import TIME_NAMES, TRUTH_NAMES, evaluate, gives_time, names_of
 from faultlab.manifest.loading import FILE_NAME, load
 from faultlab.manifest.models import STEP_NAMES, USUAL_PORTS, Fact, Manifest, StepRequest
 from faultlab.manifest.picking import pick
@@ -10,6 +10,7 @@ from faultlab.manifest.sql import split_binds
 __all__ = [
     "FILE_NAME",
     "STEP_NAMES",
+    "TIME_NAMES",
     "TRUTH_NAMES",
     "USUAL_PORTS",
     "Fact",
@@ -19,8 +20,10 @@ __all__ = [
     "evaluate",
     "fill",
     "fill_command",
+    "gives_time",
     "load",
     "names_in",
+    "names_of",
     "pick",
     "split_binds",
 ]

@@ -1,6 +1,7 @@
 """A fact's `expect`: an expression over what is true in Stripe."""
 
 import ast
+import json
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -11,8 +12,12 @@ from faultlab.manifest.advice import did_you_mean
 
 TRUTH_NAMES = (
     "payments",
+    "orders",
     "invoices_paid",
+    "periods_paid",
     "amount_paid",
+    "amount_tax",
+    "amount_discounted",
     "refunds",
     "amount_refunded",
     "amount_refund_pending",
@@ -24,7 +29,14 @@ TRUTH_NAMES = (
     "status",
     "plan",
     "cancels",
+    "quantity",
+    "trials",
+    "paid_until",
+    "usage_asked",
+    "usage_billed",
+    "now",
 )
+TIME_NAMES = frozenset({"paid_until", "now"})
 MAX_LENGTH = 2000
 
 _FUNCTIONS = {"min": min, "max": max, "round": round}
@@ -38,12 +50,41 @@ _SYNTAX = (
 
 
 def evaluate(expect: str, truth: Mapping[str, Any]) -> Any:
-    return _evaluate(expect, **truth)
+    """Raises ValueError."""
+    # Only the names that it uses, so that the times in the truth do not spoil the cache.
+    return _evaluate(expect, json.dumps({name: truth[name] for name in names_of(expect) if name in truth}, default=str))
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _evaluate(expect: str, /, **truth: Any) -> Any:
-    evaluator = EvalWithCompoundTypes(functions=dict(_FUNCTIONS), names={**_CONSTANTS, **truth})
+@lru_cache(maxsize=256)
+def names_of(expect: str) -> tuple[str, ...]:
+    """The values that it names, from left to right."""
+    nodes = [it for it in ast.walk(_parse(expect)) if isinstance(it, ast.Name)]
+    names = (it.id for it in sorted(nodes, key=lambda it: (it.lineno, it.col_offset)))
+    return tuple(dict.fromkeys(name for name in names if name not in _FUNCTIONS and name not in _CONSTANTS))
+
+
+@lru_cache(maxsize=256)
+def gives_time(expect: str) -> bool:
+    """Whether its value is a moment, as that of `paid_until if subscriptions else 0` is."""
+
+    def is_time(node: ast.expr) -> bool:
+        match node:
+            case ast.Name(name):
+                return name in TIME_NAMES
+            case ast.IfExp(_, body, other):
+                return is_time(body) or is_time(other)
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                return is_time(left) != is_time(right)
+            case ast.BoolOp(_, parts) | ast.Call(_, parts):
+                return any(map(is_time, parts))
+        return False
+
+    return is_time(_parse(expect))
+
+
+@lru_cache(maxsize=1024)
+def _evaluate(expect: str, values: str) -> Any:
+    evaluator = EvalWithCompoundTypes(functions=dict(_FUNCTIONS), names={**_CONSTANTS, **json.loads(values)})
     try:
         return evaluator.eval(expect, _parse(expect))
     except ZeroDivisionError:

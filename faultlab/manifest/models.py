@@ -207,7 +207,9 @@ class Manifest(BaseModel):
         return self.path.parent
 
     def mentions(self, step: str, placeholder: str) -> bool:
-        return any(placeholder in request.names for request in self.steps.get(step, ()))
+        """{card_token} counts as {payment_method}: it is the same card in an older form."""
+        forms = {placeholder, "card_token"} if placeholder == "payment_method" else {placeholder}
+        return any(forms & request.names for request in self.steps.get(step, ()))
 
     def uses(self, placeholder: str) -> bool:
         """Whether any table at all has this placeholder."""

@@ -14,7 +14,7 @@ APP_NAMES = frozenset(
 )
 URL_PARTS = ("url", "host", "port", "name", "user", "password")
 """A throw-away server has a placeholder for each, such as {redis_url}, and the database also {database_host}."""
-CUSTOMER_NAMES = frozenset({"email", "user", "purchase", "payment_method", "customer"})
+CUSTOMER_NAMES = frozenset({"email", "user", "purchase", "payment_method", "card_token", "customer"})
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.-]*)\}")
 _TOKEN = re.compile(r"\$\{(?!\{)|\{\{|\}\}?|" + _PLACEHOLDER.pattern)

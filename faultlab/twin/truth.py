@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from faultlab.twin.core import Twin
+from faultlab.twin.resources.billing import meters
 from graders.history import Movement
 
 LIVE = ("active", "trialing", "past_due")
@@ -22,6 +23,18 @@ class Holdings:
     older: str | None = None
     """The checkout or intent that was still open when they started their latest."""
     ordered_free: bool = False
+    taken: Counter[str] = field(default_factory=Counter)
+    """How often `use` and each of the manifest's own steps succeeded."""
+    perhaps_taken: Counter[str] = field(default_factory=Counter)
+    """Further attempts at them, which a correct app may or may not have carried out."""
+    _time: tuple[int, int] | None = None
+
+    def now(self, twin: Twin) -> int:
+        """Their story's time. It stops with their clock, as their subscriptions do, when another story begins."""
+        epoch = twin.world.clock.epoch
+        if self._time is None or self._time[0] == epoch:
+            self._time = epoch, twin.now
+        return self._time[1]
 
     def owned(self, twin: Twin, kind: str) -> list[dict[str, Any]]:
         return [found for found in map(twin.get, self.objects[kind]) if found is not None]
@@ -48,7 +61,9 @@ class Truth:
             for it in customer.owned(twin, "refund")
             if it["status"] in ("pending", "succeeded") and it["charge"] in {c["id"] for c in self._charges}
         ]
+        self.now = customer.now(twin)
         self.values = self._values()
+        """All but `now`. Each is 0 or "none" for someone who has nothing."""
 
     def _for_subscription(self, id: str) -> bool:
         return any(parent in self._customer.objects["subscription"] for parent in ancestors(self._twin, id))
@@ -58,15 +73,29 @@ class Truth:
         return bool(amount >= charge["amount_captured"])
 
     def _values(self) -> dict[str, Any]:
-        invoices = self._customer.owned(self._twin, "invoice")
-        paid = [it for it in invoices if it.get("status") == "paid" and it["amount_paid"] > 0]
+        invoices = [it for it in self._stored("invoice") if it["status"] == "paid"]
+        paid = [it for it in invoices if it["amount_paid"] > 0]
+        sessions = self._paid_checkouts()
+        receipts = {it["invoice"] for it in self._stored("checkout.session") if it["mode"] == "payment"}
+        bills = [it for it in invoices if it["id"] not in receipts]
+        free = [it for it in sessions if not it["amount_total"]]
+        free += [it for it in bills if it["subtotal"] and not it["amount_paid"] and not it["_subscription"]]
+
+        def summed(of_checkouts: str, of_invoices: str) -> int:
+            parts = [part["amount"] for it in bills for part in it[of_invoices] or ()]
+            return int(sum(parts) + sum(it["total_details"][of_checkouts] for it in sessions))
+
         disputes = self._customer.owned(self._twin, "dispute")
         disputes = [it for it in disputes if it["status"] not in _DISPUTE_COSTS_NOTHING]
         newest = (self._live or self._subscriptions or [{}])[-1]
         return {
             "payments": len(self._payments),
+            "orders": len(self._payments) + len(free),
             "invoices_paid": sum(self._for_subscription(it["id"]) for it in paid),
+            "periods_paid": sum(map(self._starts_period, paid)),
             "amount_paid": sum(it["amount_captured"] for it in self._charges),
+            "amount_tax": summed("amount_tax", "total_taxes"),
+            "amount_discounted": summed("amount_discount", "total_discount_amounts"),
             "refunds": len(self._refunds),
             "amount_refunded": sum(it["amount"] for it in self._refunds),
             "amount_refund_pending": sum(it["amount"] for it in self._refunds if it["status"] == "pending"),
@@ -78,15 +107,55 @@ class Truth:
             "status": newest.get("status", "none"),
             "plan": self._price_names.get(price_of(newest)["id"], "none") if newest else "none",
             "cancels": bool(newest) and newest["status"] != "canceled" and set_to_end(newest),
+            "quantity": (newest["items"]["data"][0].get("quantity") or 0) if newest else 0,
+            "trials": sum(bool(it["trial_start"]) for it in self._subscriptions),
+            "paid_until": max((self._paid_until(it, invoices) for it in self._subscriptions), default=0),
+            "usage_asked": self._customer.taken["use"],
+            "usage_billed": self._usage(),
         }
+
+    def _stored(self, kind: str) -> list[dict[str, Any]]:
+        """Unrendered, which is quicker, and shows all of an invoice's lines."""
+        found = map(self._twin.world.lookup, self._customer.objects[kind])
+        return [it for it in found if it is not None and not it["_deleted"]]
+
+    def _paid_checkouts(self) -> list[dict[str, Any]]:
+        """Of one-time orders. One whose bank debit is still on its way is complete, but is no order yet."""
+        charged = {it["payment_intent"] for it in self._payments}
+        complete = (it for it in self._stored("checkout.session") if it["status"] == "complete")
+        orders = (it for it in complete if it["mode"] == "payment")
+        return [it for it in orders if not it["amount_total"] or it["payment_intent"] in charged]
+
+    def _starts_period(self, invoice: dict[str, Any]) -> bool:
+        if invoice["billing_reason"] == "subscription_cycle":
+            # The last invoice of one that has ended only bills what was left over.
+            ended = self._twin.world[invoice["_subscription"]]["ended_at"]
+            if not ended or ended > invoice["created"]:
+                return True
+        return invoice["billing_reason"] == "subscription_create" or any(map(_is_in_advance, invoice["_lines"]))
+
+    def _paid_until(self, subscription: dict[str, Any], paid: list[dict[str, Any]]) -> int:
+        trial = range(subscription["trial_start"] or 0, subscription["trial_end"] or 0)
+        own = [it for it in paid if it["_subscription"] == subscription["id"] and self._starts_period(it)]
+        # A trial's invoice keeps its period when the trial is cut short.
+        periods = [line["period"] for it in own[-1:] for line in it["_lines"] if line["amount"] >= 0]
+        return int(max([trial.stop, *(it["end"] for it in periods if it["start"] not in trial)]))
+
+    def _usage(self) -> int:
+        world = self._twin.world
+        by_meter = defaultdict(list)
+        for id in self._customer.objects["customer"]:
+            for event in world.select("billing.meter_event", "_customer", id):
+                by_meter[id, event["_meter"]].append(event)
+        return sum(meters.aggregate(world[meter], events) for (_, meter), events in by_meter.items())
 
     @property
     def readings(self) -> list[dict[str, Any]]:
         """The truth, then each other way in which a correct app may read it."""
         others = []
         if self._customer.ordered_free:
-            counted = "invoices_paid" if self._subscriptions else "payments"
-            others.append({**self.values, counted: self.values[counted] + 1})
+            counted = ("invoices_paid", "periods_paid") if self._subscriptions else ("payments",)
+            others.append(self.values | {name: self.values[name] + 1 for name in counted})
         if not self._live and self._subscriptions and set_to_end(self._subscriptions[-1]):
             # Stripe leaves the flags on a subscription that has ended, and a mirror copies them.
             others.append({**self.values, "cancels": True})
@@ -96,7 +165,7 @@ class Truth:
                 # An app may send back the payment for an order that was replaced, and keep no record of either.
                 rest = Truth(self._twin, self._customer, self._price_names, without=charge["id"])
                 others.append(rest.values)
-        return [self.values, *others]
+        return [{**it, "now": self.now} for it in (self.values, *others)]
 
     @property
     def gains(self) -> int:
@@ -141,6 +210,11 @@ class Truth:
                     words = [status, kind, None if amount is None else f"for {amount} {it['currency']}"]
                     counts[" ".join(filter(None, words))] += 1
         return dict(counts)
+
+
+def _is_in_advance(line: dict[str, Any]) -> bool:
+    details = line["parent"]["subscription_item_details"]
+    return bool(details) and not details["proration"] and not details["invoice_item"] and "_span" not in line
 
 
 def price_of(subscription: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from faultlab.engine.results import Finding, Reproduced
 from faultlab.engine.run_log import Settings
 from faultlab.engine.triage import timeline
 from faultlab.engine.triage.ids import finding_id
-from faultlab.manifest import TRUTH_NAMES, evaluate
+from faultlab.manifest import TRUTH_NAMES, evaluate, gives_time
 from faultlab.twin.currencies import format_amount
 from graders.history import Acted, Exited, Observed, Waited, entries, has
 from graders.verdict import Breach
@@ -95,9 +95,10 @@ def _stake(outcome: Outcome, breach: Breach, settings: Settings) -> str:
         return ""
     amount, currency = outcome.price
     share = breach.actual - breach.expected if breach.rule == "once" else 1
-    if expect and all(type(it) in (int, float) for it in (breach.actual, breach.expected)):
+    if expect and not gives_time(expect) and all(type(it) in (int, float) for it in (breach.actual, breach.expected)):
         nothing = dict.fromkeys(TRUTH_NAMES, 0) | {"status": "none", "plan": "none", "currency": currency}
-        one = nothing | {"payments": 1, "invoices_paid": 1, "amount_paid": amount}
+        one = nothing | dict.fromkeys(("payments", "orders", "invoices_paid", "periods_paid"), 1)
+        one["amount_paid"] = amount
         try:
             worth = evaluate(expect, one) - evaluate(expect, nothing)
             cents = "amount_" in expect and not worth

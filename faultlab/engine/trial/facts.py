@@ -10,8 +10,9 @@ from faultlab.engine.trial import sessions
 from faultlab.engine.trial.browser import Cookies, Page
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
+from faultlab.engine.trial.stored_times import as_unix_time
 from faultlab.engine.trial.wording import brief
-from faultlab.manifest import Fact, Unfilled, evaluate, fill, names_in, pick
+from faultlab.manifest import TIME_NAMES, Fact, Unfilled, evaluate, fill, gives_time, names_in, pick
 from faultlab.stories import flow_of
 from faultlab.twin.truth import Truth
 from graders.history import Observed, Reading, Requested, SignedOut, entries
@@ -108,7 +109,7 @@ async def observe(state: TrialState) -> list[Observed]:
             state.record(SignedOut(state.step, customer.who))
         if customer.known and len(readings) == len(wanted) and not any(it.error for it in readings):
             beliefs = {it.fact: it.actual for it in readings}
-            held = ((name, bool(rule(beliefs, truth.values))) for name, rule in profile.rules.items())
+            held = ((name, bool(rule(beliefs, truth.readings[0]))) for name, rule in profile.rules.items())
             readings += tuple(Reading(name, holds, (True,)) for name, holds in held)
         movements = truth.movements(by_payer=not flow.has_customers)
         seen.append(Observed(state.step, customer.who, readings, truth.values, movements, situation))
@@ -143,7 +144,8 @@ def _situation(state: TrialState, customer: Customer, truth: Truth) -> str:
     asked = enumerate(entries(state.history, Requested))
     wishes = {(it.step, it.purchase or place) for place, it in asked if it.asks_for != "account"}
     story = [(step.who, step.action) for step in state.done]
-    whole = (story, customer.who, len(wishes), truth.values, sorted(truth.tally().items()))
+    timeless = {name: value for name, value in truth.values.items() if name not in TIME_NAMES}
+    whole = (story, customer.who, len(wishes), timeless, sorted(truth.tally().items()))
     return hashlib.sha256(repr(whole).encode()).hexdigest()[:16]
 
 
@@ -168,6 +170,8 @@ def _compare(
                 continue
             elif fact.default is not None and name in state.answered:
                 value = fact.default
+        if fact.expect is not None and gives_time(fact.expect):
+            value = as_unix_time(value, allowed)
         if value is None and not due and None not in allowed:
             # An app that has no record yet of someone who has paid nothing has given nothing away.
             allowed = allowed and (*allowed, None)

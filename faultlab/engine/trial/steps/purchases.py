@@ -202,7 +202,7 @@ async def _pay_directly(state: TrialState, customer: Customer, step: Step) -> No
     may_refuse = _has_asked_before(state, customer) and (gains > 0 or state.probing or not _declined(state))
     method = outside.enter_card(state.twin, _token(step.how))
     tell(state, customer, _PAYS[step.how])
-    attempt = await ask(state, customer, name, _wish(name), payment_method=method)
+    attempt = await ask(state, customer, name, _wish(name), payment_method=method, card_token=f"tok_{_CARDS[step.how]}")
     if step.how:
         waiting = [id for id in customer.objects["payment_intent"] if is_open(state.twin, id)]
         customer.unpaid = waiting[-1] if waiting else None
