@@ -29,6 +29,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: "22"
+      # For MongoDB, which Ubuntu lacks.
+      - uses: mamba-org/setup-micromamba@v2
       # Ubuntu 24.04 gives a user namespace no privileges, and the app's sandbox and bubblewrap need them.
       - name: Allow user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0

@@ -138,14 +138,10 @@ class App:
 
     async def kill(self, name: str = "") -> None:
         """All of its processes, or the one of that name."""
-        for service in self.services:
-            await service.before_kill()
         await self.processes.kill([name] if name else None)
         # Each proxy on the way needs a few turns of the loop to pass on that the app's connections closed.
         for _ in range(12):
             await asyncio.sleep(0)
-        for service in self.services:
-            await service.after_kill()
 
     @property
     def instances(self) -> int:

@@ -9,5 +9,5 @@ from faultlab.app.services.redis.service import Redis
 from faultlab.app.services.service import Service
 from faultlab.app.services.sqlite.service import Sqlite
 
-SERVICES: tuple[type[Service], ...] = (Mail, Outside, Sqlite, Postgres, Mysql, Mongodb, Redis)  # type: ignore[type-abstract, unused-ignore]
+SERVICES: tuple[type[Service], ...] = (Mail, Outside, Sqlite, Postgres, Mysql, Mongodb, Redis)
 """They start in this order."""

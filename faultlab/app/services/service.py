@@ -33,12 +33,6 @@ class Service:
     def remarks(self) -> Sequence[str]:
         return ()
 
-    async def before_kill(self) -> None:
-        """Some or all of the app's processes are about to be killed."""
-
-    async def after_kill(self) -> None:
-        """They are dead. Others may live on."""
-
     async def clock_moved(self) -> None:
         """The sandbox's clock has been put forward."""
 

@@ -5,20 +5,20 @@ import ssl
 from collections.abc import Callable
 from typing import cast
 
+from faultlab.app.services.tls import Tls
+
 LONGEST = 0xFFFFFF
 """A packet of this length is continued by the next."""
 
 
 class Channel(asyncio.Protocol):
-    """asyncio's own TLS needs a socket, and the link hands its bytes over in memory."""
-
     def __init__(self) -> None:
         self.number = 0
         """Of the next packet. Each command starts again from 0."""
         self.on_end: Callable[[], object] = lambda: None
         """Told at once when the other end has left, even while nobody is reading."""
         self._transport: asyncio.Transport | None = None
-        self._tls: ssl.SSLObject | None = None
+        self._tls: Tls | None = None
         self._buffer = bytearray()
         self._has_ended = False
         self._changed = asyncio.Event()
@@ -47,13 +47,11 @@ class Channel(asyncio.Protocol):
                 self.number += 1
         if self._tls is None:
             self._send(bytes(framed))
-        elif framed:
-            self._tls.write(framed)
-            self._send(self._outgoing.read())
+        else:
+            self._tls.write(bytes(framed))
 
     def start_tls(self, context: ssl.SSLContext) -> None:
-        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=True)
+        self._tls = Tls(context, self._send)
         # The client does not wait before it begins the handshake.
         early, self._buffer = bytes(self._buffer), bytearray()
         self.data_received(early)
@@ -71,20 +69,10 @@ class Channel(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._changed.set()
-        if self._tls is None:
-            self._buffer += data
-            return
-        self._incoming.write(data)
-        try:
-            # Reading also carries out the handshake.
-            while plain := self._tls.read(1 << 14):
-                self._buffer += plain
+        plain, has_ended = self._tls.read(data) if self._tls else (data, False)
+        self._buffer += plain
+        if has_ended:
             self.eof_received()
-        except ssl.SSLWantReadError:
-            pass
-        except ssl.SSLError:
-            self.eof_received()
-        self._send(self._outgoing.read())
 
     def eof_received(self) -> None:
         self.stop_reading()

@@ -1,28 +1,11 @@
 """The app's side of one proxied PostgreSQL connection, with TLS if the app asks for it."""
 
-import asyncio
-import ssl
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import SupportsIndex
+from faultlab.app.services import client
 
 _SSL_REQUEST, _GSS_REQUEST = (80877103).to_bytes(4), (80877104).to_bytes(4)
-_TLS_HANDSHAKE = b"\x16"
 
 
-class Client(asyncio.StreamReader):
-    """asyncio's own TLS needs a socket, and the link hands its bytes over in memory."""
-
-    writer: asyncio.StreamWriter
-
-    def __init__(self, context: ssl.SSLContext) -> None:
-        super().__init__()
-        self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        """Tells of the client's leaving at once, even while nobody is reading."""
-        self._context = context
-        self._tls: ssl.SSLObject | None = None
-        self._has_spoken = False
-
+class Client(client.Client):
     async def read_startup(self) -> bytes:
         """The only message with no first byte to name it. Requests for encryption come before it."""
         while True:
@@ -30,61 +13,14 @@ class Client(asyncio.StreamReader):
             if not 8 <= int.from_bytes(length) <= 10_000:
                 raise EOFError
             body = await self.readexactly(int.from_bytes(length) - 4)
-            if body == _SSL_REQUEST and self._tls is None:
+            if body == _SSL_REQUEST and self.tls is None:
                 self.write(b"S")
-                self._start_tls()
+                self.start_tls()
             elif body in (_SSL_REQUEST, _GSS_REQUEST):
                 self.write(b"N")
             else:
                 return length + body
 
-    def write(self, data: bytes) -> None:
-        if self._tls is None:
-            self.writer.write(data)
-        elif data:
-            self._tls.write(data)
-            self.writer.write(self._outgoing.read())
-
     def end_tls(self) -> None:
-        """Without this, a close is a connection that was cut."""
-        if self._tls is not None:
-            # The client's answer is not waited for.
-            with suppress(ssl.SSLError):
-                self._tls.unwrap()
-            self.writer.write(self._outgoing.read())
-
-    def feed_data(self, data: Iterable[SupportsIndex]) -> None:
-        data = bytes(data)
-        # With sslnegotiation=direct, the client does not ask first.
-        if not self._has_spoken and data.startswith(_TLS_HANDSHAKE):
-            self._start_tls()
-        self._has_spoken = True
-        if self._tls is None:
-            super().feed_data(data)
-        elif not self.gone.done():
-            self._decrypt(self._tls, data)
-
-    def feed_eof(self) -> None:
-        super().feed_eof()
-        if not self.gone.done():
-            self.gone.set_result(None)
-
-    def set_exception(self, exc: Exception) -> None:
-        self.feed_eof()
-
-    def _start_tls(self) -> None:
-        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._tls = self._context.wrap_bio(self._incoming, self._outgoing, server_side=True)
-
-    def _decrypt(self, tls: ssl.SSLObject, data: bytes) -> None:
-        """Reading also carries out the handshake."""
-        self._incoming.write(data)
-        try:
-            while plain := tls.read(1 << 14):
-                super().feed_data(plain)
-            self.feed_eof()
-        except ssl.SSLWantReadError:
-            pass
-        except ssl.SSLError:
-            self.feed_eof()
-        self.writer.write(self._outgoing.read())
+        if self.tls is not None:
+            self.tls.end()

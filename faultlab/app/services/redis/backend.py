@@ -5,7 +5,7 @@ import secrets
 from contextlib import suppress
 from typing import Any
 
-from faultlab.app.services.redis.client import Client
+from faultlab.app.services.client import Client
 from faultlab.app.services.redis.resp import Command, Incomplete, encode, parse_reply
 
 

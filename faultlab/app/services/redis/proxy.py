@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 
 from faultlab import waits
 from faultlab.app.errors import DatabaseError
+from faultlab.app.services.client import Client
 from faultlab.app.services.database import Database
 from faultlab.app.services.redis.backend import Backend
-from faultlab.app.services.redis.client import Client
 from faultlab.app.services.redis.moments import Moments
 from faultlab.app.services.redis.pops import Pops, Unrecorded
 from faultlab.app.services.redis.resp import encode

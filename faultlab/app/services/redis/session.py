@@ -10,10 +10,10 @@ import hashlib
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
+from faultlab.app.services.client import Client
 from faultlab.app.services.database import Action, Database, Kind, Moment
 from faultlab.app.services.redis import libraries
 from faultlab.app.services.redis.backend import Backend
-from faultlab.app.services.redis.client import Client
 from faultlab.app.services.redis.guard import admitted, answered_with
 from faultlab.app.services.redis.libraries import Write
 from faultlab.app.services.redis.moments import Moments
