@@ -45,7 +45,7 @@ class Mongodb(Database):
         common = shared.Shared(self, path, address, set_name, self._accounts)
         self._monitors = common.monitors
         self._proxy = proxy.Proxy(common, sandbox.authority.server_context())
-        sandbox.cleanup.push_async_callback(self._proxy.disconnect_all)
+        sandbox.cleanup.push_async_callback(self._proxy.disconnect)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._proxy.dial)
         # The URL needs no account, but an app that builds its own from the parts needs something to put there.
         account = {"user": sign_in.USER, "password": sign_in.PASSWORD}
@@ -101,7 +101,7 @@ class Mongodb(Database):
     async def reset(self, snapshot: Snapshot) -> None:
         from faultlab.app.services.mongodb import contents
 
-        await self._proxy.disconnect_all()
+        await self._proxy.disconnect()
         self._ageing.reset()
         with _as_error(AppError, "MongoDB could not be reset: "):
             # Ends open transactions and cursors, and writes that still wait for a lock.

@@ -1,10 +1,10 @@
 """The proxy between the app and MySQL."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 from faultlab.app.errors import DatabaseError
+from faultlab.app.services.connections import Connections
 from faultlab.app.services.database import Database
 from faultlab.app.services.mysql.catalogue import Catalogue
 from faultlab.app.services.mysql.channel import Channel
@@ -12,39 +12,17 @@ from faultlab.app.services.mysql.server import Server
 from faultlab.app.services.mysql.session import Session
 
 
-class Proxy:
+class Proxy(Connections):
     def __init__(self, database: Database, server: Server, catalogue: Catalogue) -> None:
         self._database, self._server, self._catalogue = database, server, catalogue
-        self._connections: set[asyncio.Task[None]] = set()
-        self._holds = 0
-        self._writes_allowed = asyncio.Event()
-        self._writes_allowed.set()
+        super().__init__()
 
     async def dial(self) -> asyncio.Protocol:
         client = Channel()
-        task = asyncio.create_task(self._carry(client))
-        self._connections.add(task)
-        task.add_done_callback(self._connections.discard)
-        task.add_done_callback(lambda _: client.close())
+        task = self._run(self._carry(client), client.close)
         # What a client sent before it was killed must not run after it.
         client.on_end = task.cancel
         return client
-
-    async def disconnect(self) -> None:
-        for task in self._connections:
-            task.cancel()
-        await asyncio.gather(*self._connections, return_exceptions=True)
-
-    @asynccontextmanager
-    async def holding_writes(self) -> AsyncIterator[bool]:
-        self._holds += 1
-        self._writes_allowed.clear()
-        try:
-            yield True
-        finally:
-            self._holds -= 1
-            if not self._holds:
-                self._writes_allowed.set()
 
     async def _carry(self, client: Channel) -> None:
         session = Session(self._database, self._server, self._catalogue, self._writes_allowed, client)

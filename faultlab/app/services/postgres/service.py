@@ -119,7 +119,7 @@ class Postgres(SqlDatabase):
         return self._opened[snapshot]
 
     async def _disconnect(self) -> None:
-        self._wire.close()
+        await self._wire.disconnect()
         while self._readers:
             await self._readers.pop().close()
 

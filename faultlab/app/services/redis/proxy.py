@@ -2,12 +2,12 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 from faultlab import waits
 from faultlab.app.errors import DatabaseError
 from faultlab.app.services.client import Client
+from faultlab.app.services.connections import Connections
 from faultlab.app.services.database import Database
 from faultlab.app.services.redis.backend import Backend
 from faultlab.app.services.redis.moments import Moments
@@ -17,43 +17,19 @@ from faultlab.app.services.redis.server import Server
 from faultlab.app.services.redis.session import Session
 
 
-class Proxy:
+class Proxy(Connections):
     def __init__(self, database: Database, server: Server, tls: ssl.SSLContext) -> None:
         self.moments = Moments(server)
         self._database, self._server, self._tls = database, server, tls
-        self._connections: set[asyncio.Task[None]] = set()
+        super().__init__()
         self._unrecorded: dict[bytes, Unrecorded] = {}
-        self._holds = 0
-        self._writes_allowed = asyncio.Event()
-        self._writes_allowed.set()
 
     async def dial(self) -> asyncio.Protocol:
-        client = Client(self._tls)
-        return asyncio.StreamReaderProtocol(client, lambda _, writer: self._accept(client, writer))
+        return self._serve(Client(self._tls), self._connect)
 
-    async def drop_connections(self) -> None:
+    async def disconnect(self) -> None:
         self._unrecorded.clear()
-        for task in self._connections:
-            task.cancel()
-        await asyncio.gather(*self._connections, return_exceptions=True)
-
-    @asynccontextmanager
-    async def holding_writes(self) -> AsyncIterator[bool]:
-        self._holds += 1
-        self._writes_allowed.clear()
-        try:
-            yield True
-        finally:
-            self._holds -= 1
-            if not self._holds:
-                self._writes_allowed.set()
-
-    def _accept(self, client: Client, writer: asyncio.StreamWriter) -> None:
-        client.writer = writer
-        task = asyncio.create_task(self._connect(client))
-        self._connections.add(task)
-        task.add_done_callback(self._connections.discard)
-        task.add_done_callback(lambda _: writer.close())
+        await super().disconnect()
 
     async def _connect(self, client: Client) -> None:
         with suppress(OSError, EOFError, DatabaseError):

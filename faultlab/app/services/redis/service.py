@@ -30,7 +30,7 @@ class Redis(Database):
         self.url = f"redis://{LOOPBACK}:{port}/0"
         self.own_names = [self.url]
         self._proxy = Proxy(self, self._server, sandbox.authority.server_context())
-        sandbox.cleanup.push_async_callback(self._proxy.drop_connections)
+        sandbox.cleanup.push_async_callback(self._proxy.disconnect)
         await sandbox.serve(self.link, port, USUAL_PORTS[self.kind], self._proxy.dial)
         return self.placeholders()
 
@@ -56,7 +56,7 @@ class Redis(Database):
         (snapshot / _VERSION).write_bytes(self._server.version)
 
     async def reset(self, snapshot: Snapshot) -> None:
-        await self._proxy.drop_connections()
+        await self._proxy.disconnect()
         await self._server.restart(snapshot / _DATA)
         loads = list(take_commands(bytearray((snapshot / _SCRIPTS).read_bytes())))
         for load in loads:
