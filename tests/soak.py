@@ -22,13 +22,17 @@ from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
 from faultlab.engine.triage.cases import is_confirmed
 from faultlab.report import store
+from tests.support.apps import prepare_app
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.installs import ROOT
+from tests.support.running import run as run_command
 
 RESULTS = ROOT / ".cache/soak.jsonl"
 # Each check already uses every core, so this also puts them all under CPU load.
 SIDE_BY_SIDE = 3
 RUNS = 20
+SHOP_RUNS = 10
+SHOPS = ("redis_shop", "mysql_shop", "mongo_shop")
 SEEDS = 10
 REPLAYS = 20
 # A plain duplicate, a race under the write lock, a held reply and a crash.
@@ -62,6 +66,12 @@ def solution_passes(name, **options):
     with exported(name) as app:
         report = judge(app, **options)
     return report.verdict == "pass", summary(report)
+
+
+def shop_passes(name):
+    with tempfile.TemporaryDirectory() as folder:
+        ran = run_command(prepare_app(f"apps/{name}", folder))
+    return ran.status == 0, {"trials": ran.report["trials"], "said": ran.output[-2000:] * bool(ran.status)}
 
 
 class SeedBySeed(Run):
@@ -124,6 +134,9 @@ def checks():
         yield f"replay/{name}/{bug}", partial(replays, name, bug, fault)
     for name, bug in COMPARED:
         yield f"agree/{name}/{bug}", partial(agrees, name, bug)
+    for number in range(SHOP_RUNS):
+        for name in SHOPS:
+            yield f"shop/{name}/{number}", partial(shop_passes, name)
     for number in range(RUNS):
         for name in environments.names():
             yield f"solution/{name}/{number}", partial(solution_passes, name)
