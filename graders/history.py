@@ -10,6 +10,9 @@ Wish = Literal["account", "payment", "subscription", "refund", "change"]
 RETURN_PAGE = "return"
 """The `cause` of what the app does while it serves the return page."""
 
+STRANGER = "stranger"
+"""The `who` of someone who buys another product on the same Stripe account."""
+
 
 @dataclass(frozen=True)
 class Began:
@@ -146,6 +149,10 @@ class Delivered:
     payload: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
     unwanted: bool = False
     """Refused as the app refuses, with no fault, the events that it has no use for."""
+    completes: bool = False
+    """It says that a customer's checkout is complete, and that nothing is left to pay."""
+    usually_accepted: bool = False
+    """With no fault the app has accepted events of this type, and refused none."""
     entry: Literal["delivered"] = "delivered"
 
     @property
@@ -212,6 +219,21 @@ class Observed:
     """Equal for two trials when the story went as far and Stripe's side ended the same. Facts without `expect` must
     then read the same."""
     entry: Literal["observed"] = "observed"
+
+
+@dataclass(frozen=True)
+class Had:
+    """What a subscriber had as they asked to subscribe again, or for another plan."""
+
+    step: str
+    who: str
+    asks: Literal["again", "plan"]
+    live: int
+    billing: tuple[Movement, ...] = ()
+    """Those of the live subscriptions that were not set to end."""
+    facts: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Each value that a fact had read with that many subscriptions."""
+    entry: Literal["had"] = "had"
 
 
 @dataclass(frozen=True)
@@ -395,7 +417,7 @@ Entry = (
     (Began | Acted | Requested | Opened | Visited | Stopped | Unpaid)
     | (Called | CalledOut | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
     | (Struck | Missed | Lifted | Shaken | CronRan | Waited | SignedOut)
-    | (Observed | Reread | Tallied | Gap | Flooded | Told)
+    | (Observed | Had | Reread | Tallied | Gap | Flooded | Told)
 )
 History = Sequence[Entry]
 

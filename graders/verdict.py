@@ -19,10 +19,14 @@ class Breach:
     actual: Any = None
     kind: tuple[str | None, str | None] | None = None
     """What is wrong and in which way, where the rule tells kinds apart by more or less than the fact."""
+    stands_for: "Breach | None" = None
+    """The wrong fact that gave this breach away, and which names the finding."""
 
     @property
     def harm(self) -> tuple[str | None, ...]:
         """The kind of wrong, whatever its size. A finding's id is made from it."""
+        if self.stands_for:
+            return self.stands_for.harm
         return self.rule, *(self.kind or (self.fact, None))
 
 

@@ -55,7 +55,8 @@ class Plan:
                     matches = wanted[found] == (step.who, step.action)
                     found, skipped = found + matches, skipped + (not matches and not step.kind.only_waits)
             exact = len(story.steps) == len(wanted)
-            return (not exact, skipped, story.name != self.origin, len(story.steps)) if found == len(wanted) else None
+            order = not exact, skipped, story.name != self.origin, not story.swept, len(story.steps)
+            return order if found == len(wanted) else None
 
         fitting = [(found, story) for story in STORIES.values() if (found := distance(story))]
         return min(fitting, key=lambda it: it[0])[1] if fitting else Story("custom", self.steps)

@@ -152,6 +152,9 @@ class TrialControls(Protocol):
     def as_stranger(self, *, delivered: bool = True) -> AbstractContextManager[None]:
         """What is made in the twin meanwhile belongs to no customer of the app."""
 
+    async def watch_stranger(self) -> str:
+        """A new address, whose facts must stay those of someone who has bought nothing from the app."""
+
     def tie(self, step: str) -> None:
         """Let the step happen in the same second as the one before it."""
 
@@ -182,6 +185,9 @@ class TrialControls(Protocol):
         The fault strikes if anything was due. Returns when that is done or has stalled, since a
         correct app may be waiting on a lock.
         """
+
+    async def alongside(self, work: Awaitable[object]) -> None:
+        """Start the work, and return when it is done or has stalled."""
 
     async def until_idle(self) -> None:
         """Wait while the app goes on working, for as long as a request may be held."""

@@ -1,5 +1,6 @@
 """One-time payments."""
 
+from faultlab.stories.naming import has_step, speaks_of
 from faultlab.stories.story import Story, steps
 
 PAID = ("signup", "buy", "pay")
@@ -13,6 +14,8 @@ _NARROW_KEYS = (
     "Use one idempotency key and one record per attempt, not per user or product, and take a new key "
     "after a definite failure."
 )
+BY_ACCOUNT = "Find the account by client_reference_id, metadata or the stored session, never by the address typed."
+FOR_THE_ACCOUNT = "What is bought belongs to the account that opened the checkout, whoever pays."
 
 STORIES = (
     Story("pay", steps(*PAID)),
@@ -51,6 +54,27 @@ STORIES = (
         "free_order",
         steps("signup", "buy", "pay:free"),
         "A free order completes with no_payment_required and no PaymentIntent. Treat that as normal.",
+    ),
+    Story(
+        "partial_coupon",
+        steps("signup", "buy", "pay:discounted"),
+        "With a promotion code, amount_total is less than the price. Check the price or amount_subtotal instead.",
+        swept=False,
+    ),
+    Story(
+        "order_edited",
+        steps("signup", "buy", "pay:more"),
+        "With adjustable_quantity the order can change on the Checkout page. Fulfil from the session's line items.",
+        applies=speaks_of("amount_paid"),
+        swept=False,
+    ),
+    Story(
+        "other_address",
+        steps("signup", "buy", "pay:other_address"),
+        BY_ACCOUNT,
+        assumes=FOR_THE_ACCOUNT,
+        applies=has_step("signup"),
+        swept=False,
     ),
     Story(
         "zero_decimal",

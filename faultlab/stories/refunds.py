@@ -1,5 +1,6 @@
 """Money that goes back: refunds and disputes."""
 
+from faultlab.stories.naming import DISPUTES, speaks_of
 from faultlab.stories.payments import PAID
 from faultlab.stories.story import Story, steps
 
@@ -26,4 +27,17 @@ STORIES = (
     ),
     Story("dispute_won", steps(*PAID, "dispute", "close_dispute:won"), _BY_DISPUTE, True),
     Story("dispute_lost", steps(*PAID, "dispute", "close_dispute:lost"), _BY_DISPUTE, True),
+    Story(
+        "dispute_after_refund",
+        steps(*PAID, "refund_part", "dispute:the_rest", "close_dispute:won"),
+        f"{_BY_DISPUTE} A dispute may be for less than the payment, and winning it does not undo a refund.",
+        applies=speaks_of(*DISPUTES),
+        swept=False,
+    ),
+    Story(
+        "other_customers_refund",
+        steps(*PAID, "b.signup", "b.buy", "b.pay", "b.refund"),
+        "Find the order by the id of its payment, and change only that order's customer.",
+        swept=False,
+    ),
 )

@@ -42,6 +42,8 @@ class Story:
     assumes: str = ""
     applies: Callable[[Manifest], bool] = field(default=lambda _: True, compare=False, repr=False)
     """Whether the manifest has what it needs, beyond its flow."""
+    swept: bool = True
+    """Whether faults are tried in it. One that is there for the app's logic brings no new kind of point."""
 
     @property
     def flow(self) -> Flow:

@@ -2,30 +2,30 @@
 
 from faultlab.stories.story import Story, steps
 
-_LIVE = ("signup", "subscribe", "pay")
+LIVE = ("signup", "subscribe", "pay")
 
-_FOLLOW = (
+FOLLOW = (
     "On each customer.subscription.* and invoice.* event, fetch the subscription and store what Stripe "
     "says now. Read its fields where your API version puts them."
 )
-_CANCELS = f"{_FOLLOW} A scheduled end shows in cancel_at, with or without cancel_at_period_end."
-_DUNNING = f"{_FOLLOW} The period advances before payment, so go by status and by paid invoices."
+_CANCELS = f"{FOLLOW} A scheduled end shows in cancel_at, with or without cancel_at_period_end."
+_DUNNING = f"{FOLLOW} The period advances before payment, so go by status and by paid invoices."
 
 
-def _story(name: str, *actions: str, fix: str = _FOLLOW, hard: bool = False) -> Story:
+def _story(name: str, *actions: str, fix: str = FOLLOW, hard: bool = False) -> Story:
     return Story(name, steps(*actions), fix, hard)
 
 
 STORIES = (
-    _story("subscribe", *_LIVE),
-    _story("cancel_now", *_LIVE, "cancel"),
-    _story("cancel_later_then_now", *_LIVE, "cancel:later", "cancel", fix=_CANCELS),
-    _story("undo_cancel", *_LIVE, "cancel:later", "resume", fix=_CANCELS),
-    _story("change_plan", *_LIVE, "change_plan"),
-    _story("cancel_at_period_end", *_LIVE, "cancel:later", "renew", "wait:weeks", fix=_CANCELS),
-    _story("app_cancel", *_LIVE, "ask:cancel", fix=_CANCELS),
-    _story("app_resume", *_LIVE, "cancel:later", "ask:resume", fix=_CANCELS),
-    _story("app_change_plan", *_LIVE, "ask:change_plan"),
+    _story("subscribe", *LIVE),
+    _story("cancel_now", *LIVE, "cancel"),
+    _story("cancel_later_then_now", *LIVE, "cancel:later", "cancel", fix=_CANCELS),
+    _story("undo_cancel", *LIVE, "cancel:later", "resume", fix=_CANCELS),
+    _story("change_plan", *LIVE, "change_plan"),
+    _story("cancel_at_period_end", *LIVE, "cancel:later", "renew", "wait:weeks", fix=_CANCELS),
+    _story("app_cancel", *LIVE, "ask:cancel", fix=_CANCELS),
+    _story("app_resume", *LIVE, "cancel:later", "ask:resume", fix=_CANCELS),
+    _story("app_change_plan", *LIVE, "ask:change_plan"),
     _story(
         "first_payment_fails",
         *("signup", "subscribe", "pay:declined", "pay"),
@@ -33,27 +33,27 @@ STORIES = (
     ),
     Story(
         "resubscribe",
-        steps(*_LIVE, "cancel", "subscribe", "pay"),
+        steps(*LIVE, "cancel", "subscribe", "pay"),
         fix="Work out access from all of the customer's subscriptions, not from the one in the event.",
         hard=True,
         buys_again=True,
     ),
-    _story("trial_end", *_LIVE, "end_trial"),
+    _story("trial_end", *LIVE, "end_trial"),
     _story(
         "renew",
-        *(*_LIVE, "remind", "renew", "wait:period"),
-        fix=f"{_FOLLOW} invoice.upcoming is a preview with no id, and is not a payment.",
+        *(*LIVE, "remind", "renew", "wait:period"),
+        fix=f"{FOLLOW} invoice.upcoming is a preview with no id, and is not a payment.",
     ),
-    _story("failed_renewal", *_LIVE, "renew:declined", "recover", fix=_DUNNING, hard=True),
-    _story("dunning_ends", *_LIVE, "renew:declined", "exhaust", fix=_DUNNING, hard=True),
+    _story("failed_renewal", *LIVE, "renew:declined", "recover", fix=_DUNNING, hard=True),
+    _story("dunning_ends", *LIVE, "renew:declined", "exhaust", fix=_DUNNING, hard=True),
     _story(
         "long_dunning",
-        *(*_LIVE, "renew:declined", "wait:retries"),
+        *(*LIVE, "renew:declined", "wait:retries"),
         fix="Stripe tries the card for two weeks. Keep access while it does, or say in `expect` that you do not.",
     ),
     _story(
         "customer_deleted",
-        *(*_LIVE, "delete_customer"),
+        *(*LIVE, "delete_customer"),
         fix="Treat a deleted customer, and resource_missing, as a state. Fall back to the event's payload.",
     ),
     _story(

@@ -156,7 +156,19 @@ def close_dispute(twin: Twin, dispute_id: str, won: bool) -> None:
 def set_declining(twin: Twin, customer_id: str, declining: bool) -> None:
     """Make every card charge of this customer fail, or work again."""
     with _acting_on(twin, "customer", customer_id) as customer:
-        twin.world.set(customer, _declining=declining)
+        twin.world.set(customer, _declining=declining, _declines_before=0)
+
+
+def decline_saved_cards(twin: Twin, customer_id: str) -> None:
+    """Make the cards that this customer has now fail, until `set_declining`. A new card works."""
+    with _acting_on(twin, "customer", customer_id) as customer:
+        twin.world.set(customer, _declines_before=len(twin.created))
+
+
+def leave_unpaid(twin: Twin, subscription_id: str) -> None:
+    """As on an account that is set to mark a subscription `unpaid` when the retries run out, and not to cancel it."""
+    with _acting_on(twin, "subscription", subscription_id) as subscription:
+        twin.world.set(subscription, _left_unpaid=True)
 
 
 def portal_cancel(twin: Twin, subscription_id: str) -> None:
@@ -180,7 +192,7 @@ def portal_change_item(twin: Twin, subscription_id: str, item: Params) -> None:
         portal.change(twin.world, subscription, [item])
 
 
-def portal_save_card(twin: Twin, customer_id: str, token: str) -> None:
+def portal_save_card(twin: Twin, customer_id: str, token: str) -> str:
     """Make a new card the customer's default. Unlike a declined payment, a card that fails its check raises."""
     with _acting_on(twin, "customer", customer_id) as customer:
         method = payment_methods.resolve(twin.world, token, "payment_method")
@@ -188,6 +200,7 @@ def portal_save_card(twin: Twin, customer_id: str, token: str) -> None:
         settings = {**customer["invoice_settings"], "default_payment_method": method["id"]}
         with twin.world.updating(customer, "customer.updated"):
             twin.world.set(customer, invoice_settings=settings)
+    return str(method["id"])
 
 
 def finish_portal(twin: Twin, portal_session_id: str) -> bool:

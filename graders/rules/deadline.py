@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from graders.history import History, Observed, Reconciled, Reread, Waited, entries, refused, was_abrupt
-from graders.rules import facts, once
+from graders.rules import facts, once, one_plan
 from graders.verdict import Breach, Doubt, Remark
 
 _ADVICE = "Raise settle_seconds under [app]."
@@ -49,4 +49,5 @@ def healed(history: History) -> bool:
 def is_right(history: History, seen: Sequence[Observed]) -> bool:
     """Whether the facts and the money would be right if `seen` were all that had been observed."""
     now = [*(entry for entry in history if not isinstance(entry, Observed)), *seen]
-    return not any(facts.grade(now)) and not any(isinstance(remark, Breach) for remark in once.grade(now))
+    money = (*once.grade(now), *one_plan.grade(now))
+    return not any(facts.grade(now)) and not any(isinstance(remark, Breach) for remark in money)

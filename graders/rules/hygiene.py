@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graders.history import Exited, History, Reconciled, Waited, entries, refused
+from graders.history import Exited, History, Observed, Reconciled, Waited, entries, refused
 from graders.rules import facts, once
 from graders.verdict import Breach, Caution, Remark
 
@@ -23,6 +23,21 @@ def grade(history: History) -> Iterator[Remark]:
         )
     if any(it.healed and it.seconds > _LONG_WAIT for it in entries(history, Waited)):
         yield Caution("Things came right only after more than three hours had passed on the app's clock.")
+    for name in _kept_while_unpaid(history):
+        yield Caution(
+            f"{name} reads as for a paying customer once the subscription is unpaid. That matters if your account "
+            "does not cancel when the retries run out. Name 'unpaid' in an expect to have it judged."
+        )
     for run in entries(history, Reconciled):
         if run.wrong_fact and run.when == "at deadline":
             yield Caution(f"Only the reconcile job put things right: {run.wrong_fact} stayed wrong until it ran")
+
+
+def _kept_while_unpaid(history: History) -> Iterator[str]:
+    paying: dict[tuple[str, str], object] = {}
+    for seen in entries(history, Observed):
+        for it in (it for it in seen.readings if it.allowed):
+            if seen.truth.get("status") in ("active", "trialing"):
+                paying[seen.who, it.fact] = it.actual
+            elif seen.truth.get("status") == "unpaid" and not facts.same(it.actual, it.allowed[0]):
+                yield from [it.fact] * (it.actual == paying.get((seen.who, it.fact)))

@@ -7,7 +7,7 @@ cannot be tied to one with certainty.
 from collections import Counter
 from collections.abc import Iterator
 
-from graders.history import History, Observed, Opened, Requested, Tallied
+from graders.history import History, Observed, Opened, Requested, Tallied, entries
 from graders.verdict import Breach, Caution, Remark
 
 _VERB = {"payment": "charged", "refund": "refunded", "subscription": "subscribed"}
@@ -35,6 +35,18 @@ def grade(history: History) -> Iterator[Remark]:
                     why = "for a clean run's" if movement.payer else "after asking"
                     text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"
                     yield Breach("once", text, entry.step, entry.who, f"{movement.kind}s", asked, count)
+
+
+def behind(wrong: Breach, history: History) -> Iterator[Breach]:
+    """The double charge behind a fact that counts too little. A retry that the app cannot tell from a new wish
+    may be charged, but not if the app itself takes the two for one purchase."""
+    seen = next((it for it in entries(history, Observed) if (it.step, it.who) == (wrong.step, wrong.who)), None)
+    asked = [it for it in entries(history, Requested) if it.who == wrong.who]
+    for movement, count in Counter(seen.movements if seen and wrong.harm[-1] == "less" else ()).items():
+        wishes = len({it.step for it in asked if it.asks_for == movement.kind})
+        if count > wishes > 0:
+            text = f"the customer is {_VERB[movement.kind]} {_times(count)} after asking {_times(wishes)}"
+            yield Breach("once", text, wrong.step, wrong.who, f"{movement.kind}s", wishes, count)
 
 
 def _times(count: int) -> str:

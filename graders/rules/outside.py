@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from graders.history import CalledOut, History, entries
-from graders.rules import facts, job_ends, progress
+from graders.rules import completion, facts, job_ends, progress
 from graders.verdict import Breach, Doubt, Remark
 
 
 def grade(history: History) -> Iterator[Remark]:
     refused = [it for it in entries(history, CalledOut) if it.ending == "refused" and not it.dispensable]
-    remarks = (remark for rule in (facts, job_ends, progress) if refused for remark in rule.grade(history))
+    remarks = (remark for rule in (facts, job_ends, progress, completion) if refused for remark in rule.grade(history))
     failed = {it.step for it in remarks if isinstance(it, Breach)}
     yield from (Doubt(unanswered(it)) for it in refused if it.step in failed)
 

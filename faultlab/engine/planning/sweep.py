@@ -56,7 +56,7 @@ class Sweep:
 
     def entries(self, kinds: Iterable[type[Fault]], baselines: Sequence[Outcome]) -> list[Entry]:
         """In the order in which to run them: every fault's best point, then every fault's second best."""
-        stories = [self.points(outcome) for outcome in baselines]
+        stories = [self.points(outcome) for outcome in baselines if outcome.plan.story.swept]
         queues = [_spread(self._unlike(kind, stories))[: kind.most] for kind in kinds]
         ordered = [entry for round in zip_longest(*queues) for entry in round if entry is not None]
         self.coverage.capped -= len(ordered)

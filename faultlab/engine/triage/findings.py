@@ -13,8 +13,13 @@ from faultlab.engine.triage import timeline
 from faultlab.engine.triage.ids import finding_id
 from faultlab.manifest import TRUTH_NAMES, evaluate, gives_time
 from faultlab.twin.currencies import format_amount
-from graders.history import Acted, Exited, Observed, Waited, entries, has
+from graders.history import STRANGER, Acted, Exited, Observed, Waited, entries, has
 from graders.verdict import Breach
+
+# For rules that any story may break.
+_FIXES: dict[tuple[str | None, ...], str] = {
+    ("subscriptions", "plan"): "Change the price on the existing subscription, or end the old one as the new begins.",
+}
 
 
 def title(outcome: Outcome) -> str:
@@ -25,7 +30,8 @@ def title(outcome: Outcome) -> str:
         return f"{when}, {breach.text}"
     subject = " together with ".join([faults[-1].describe(), *(_lower(it.describe()) for it in faults[-2::-1])])
     if breach.rule == "facts":
-        return f"{subject} leaves {breach.fact} at {_shown(breach.actual)}, not {_shown(breach.expected)}"
+        whose = "that person's " * (breach.who == STRANGER)
+        return f"{subject} leaves {whose}{breach.fact} at {_shown(breach.actual)}, not {_shown(breach.expected)}"
     return f"{subject.rstrip(',')}: {breach.text}"
 
 
@@ -68,7 +74,7 @@ def describe(outcome: Outcome, settings: Settings, *, harsh: bool) -> Finding:
         timeline=timeline.tell(outcome.history, plan),
         truth=dict(seen[-1].truth) if seen else {},
         stake=_stake(outcome, breach, settings),
-        fix=lead.fix if lead else plan.story.fix,
+        fix=lead.fix if lead else _FIXES.get(breach.kind or (), plan.story.fix),
         assumes=" ".join(_assumptions(outcome, breach, settings)),
         history=list(outcome.history),
         log=outcome.log,

@@ -23,6 +23,7 @@ def identity(outcome: Outcome) -> Hashable:
 def finding_id(outcome: Outcome) -> str:
     # Search may find the same faults in either order.
     breach, lead = outcome.verdict.breaches[0], min(outcome.plan.causes, key=outcome.plan.signature, default=None)
+    breach = breach.stands_for or breach
     subject = breach.fact if breach.rule in ("facts", "once") else breach.rule
     step = (lead and outcome.plan.action(lead.step)) or failing_action(outcome)
     name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {lead.kind if lead else ''} {step}".lower()).strip("-")
@@ -32,6 +33,7 @@ def finding_id(outcome: Outcome) -> str:
 def former_ids(outcome: Outcome, accepted: Iterable[str]) -> list[str]:
     """Those of the accepted ids that named this finding when ids told neither step nor direction."""
     plan, breach = outcome.plan, outcome.verdict.breaches[0]
+    breach = breach.stands_for or breach
     harm = breach.harm
     if breach.rule == "facts" and not isinstance(breach.expected, bool | str):
         harm = (*harm[:2], None)

@@ -12,13 +12,14 @@ from faultlab.app import App
 from faultlab.engine.plan import Plan
 from faultlab.engine.trial import races
 from faultlab.engine.trial.customer import Customer
-from faultlab.engine.trial.deliveries import STRANGER, Deliveries
+from faultlab.engine.trial.deliveries import Deliveries
+from faultlab.engine.trial.looking import watch_stranger
 from faultlab.engine.trial.state import TrialState
 from faultlab.faults.controls import Move, Send, Unpaid
 from faultlab.twin.core import Twin
 from faultlab.twin.payable import is_open, return_path
 from faultlab.twin.reissue import reissue
-from graders.history import Missed, Struck, fired
+from graders.history import STRANGER, Missed, Struck, fired
 from webhook_replayer.signing import sign
 
 T = TypeVar("T")
@@ -77,6 +78,9 @@ class Controls:
             for event in filter(self._deliveries.listens_for, self.twin.events[first:]):
                 self.twin.mark_delivery(event.id, False)
 
+    async def watch_stranger(self) -> str:
+        return await watch_stranger(self._state)
+
     def tie(self, step: str) -> None:
         self.tied.add(step)
 
@@ -111,8 +115,11 @@ class Controls:
         work = self._next_step() if next_step else self._deliveries.pump() if self._deliveries.due else None
         if work is not None:
             self.strike(fault, f"{held} is held back")
-            await races.until_stalled(self._state, self._state.spawn(work), 2 * self.hold_seconds)
+            await self.alongside(work)
             self.strike(fault, f"{held} goes through")
+
+    async def alongside(self, work: Awaitable[object]) -> None:
+        await races.until_stalled(self._state, self._state.spawn(work), 2 * self.hold_seconds)
 
     async def until_idle(self) -> None:
         await races.until_idle(self._state, max(waits.WORKER_PICKUP, 2 * self._state.profile.quiet))

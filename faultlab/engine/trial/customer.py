@@ -15,6 +15,14 @@ Inbox = list[tuple[Event, "Customer | None"]]
 _MARK = re.compile(r"fl[0-9a-f]{12}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
+@dataclass(frozen=True)
+class Subscribed:
+    """How many subscriptions someone had."""
+
+    live: int
+    ever: int
+
+
 @dataclass(eq=False)
 class Customer(Holdings):
     who: str
@@ -33,6 +41,18 @@ class Customer(Holdings):
     """How many seconds the trial had skipped when they last did."""
     known: bool = False
     """Whether the app knows them, so that it can be asked for their facts."""
+    held: Subscribed | None = None
+    """What they had when they last set out to subscribe beside it."""
+    asks_again: bool = False
+    """Their latest purchase is that one, which the app may turn down in any way."""
+    shown: str = ""
+    """What the app answered when it last charged their card directly."""
+    unjudged: set[str] = field(default_factory=set)
+    """Facts whose `expect` was not written for what has happened to them."""
+    discounted_at: str | None = None
+    """The step in which they used a code for part of the price."""
+    moves_at: int = 0
+    """When a plan change that was scheduled in the Dashboard takes effect."""
 
     @property
     def email(self) -> str:

@@ -15,14 +15,14 @@ from faultlab.engine.trial.wording import brief
 from faultlab.faults.controls import Do, Move, Send, Visit
 from faultlab.manifest import fill
 from faultlab.twin.core import Event, Twin
-from graders.history import RETURN_PAGE, Delivered, Flooded, Visited, refused
+from graders.history import RETURN_PAGE, STRANGER, Delivered, Flooded, Visited, refused
 from graders.rules.limits import TOO_MANY_REQUESTS, limited
 from webhook_replayer.delivery import encode, post
 from webhook_replayer.signing import sign
 
-STRANGER = "stranger"
 CUSTOMER_ATTEMPTS = 3
 _MOST_EVENTS = 3000
+_COMPLETIONS = ("checkout.session.completed", "checkout.session.async_payment_succeeded")
 
 
 @dataclass
@@ -114,6 +114,8 @@ class Deliveries:
             answer = await post(copy.webhook_sessions[instance], url, body, signature, timeout or usual)
         detail = "" if answer.accepted else brief(answer.text)
         unwanted = state.profile.has_no_use_for(send.type, answer.status)
+        is_paid = send.payload["data"]["object"].get("payment_status") != "unpaid"
+        completes = send.type in _COMPLETIONS and is_paid and not send.note
         (self._limited.add if answer.status == TOO_MANY_REQUESTS else self._limited.discard)(event)
         state.record(
             Delivered(
@@ -127,6 +129,8 @@ class Deliveries:
                 detail,
                 send.payload,
                 unwanted,
+                completes,
+                send.type in state.profile.accepts and all(send.type != it[0] for it in state.profile.refuses),
             )
         )
         if answer.status is None:

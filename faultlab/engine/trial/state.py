@@ -47,6 +47,8 @@ class TrialState:
         self.hooks = Hooks()
         self.inbox: Inbox = []
         self.customers: dict[str, Customer] = {}
+        self.stranger: tuple[Customer, dict[str, Any]] | None = None
+        """Someone who buys another product, and what their facts read before that."""
         self.step = ""
         self.signing_up = False
         self.done: list[Step] = []

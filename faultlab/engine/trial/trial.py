@@ -16,7 +16,8 @@ from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.controls import Controls
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.deliveries import Deliveries
-from faultlab.engine.trial.facts import observe
+from faultlab.engine.trial.leeway import judge_only
+from faultlab.engine.trial.looking import look
 from faultlab.engine.trial.settling import Settler, Shortcuts
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps import STEP_ACTIONS
@@ -73,7 +74,7 @@ class Trial:
         state.may_move_clock = profile.moves_clock and not care.backdate
         state.follows_story = follows_story(plan, profile, care)
         self._deliveries = Deliveries(state)
-        self._observe = partial(observe, state)
+        self._observe = partial(look, state)
         self._settler = Settler(state, self._deliveries, self._observe, before_reconcile, shortcuts, plan.is_plain)
         self._controls = Controls(plan, state, self._deliveries, self._overtaking_step)
         self._todo = deque(plan.story_alone.steps)
@@ -194,6 +195,8 @@ class Trial:
         if state.done and step.name not in self._controls.tied:
             state.twin.advance_to(max(state.twin.now + waits.BETWEEN_STEPS, self._copy.now - self._care.backdate))
         self._copy.actor = customer = state.customer(step.who)
+        if customer.discounted_at is not None:
+            judge_only(state, customer, "orders", "amount_discounted")
         only_repeats = not (state.calm or plan.is_plain) and all(it.repeats or it.uncovers for it in plan.faults)
         state.insists = only_repeats and plan.beginning([*state.done, step]) in self._profile.completed
         try:

@@ -18,7 +18,7 @@ class ForeignEvent(Fault):
     title = "Another person's purchase on the same Stripe account"
     fix = (
         "Act only on objects that the app made: match the id that you stored, never an amount or "
-        "the latest order. Answer 2xx to the rest."
+        "the latest order, and check the price. Answer 2xx to the rest."
     )
     per_point = False
     reaches_by = "events"
@@ -32,15 +32,18 @@ class ForeignEvent(Fault):
         async def intrude() -> None:
             if unpaid := trial.unpaid():
                 trial.strike(self, self.describe())
+                email = await trial.watch_stranger()
                 with trial.as_stranger():
-                    self.purchase(trial.twin, unpaid)
+                    self.purchase(trial.twin, unpaid, email)
 
         at_step(self, trial, lambda moves: [*moves, Do(intrude)])
 
-    def purchase(self, twin: Twin, unpaid: Unpaid) -> None:
-        session = buy_elsewhere(twin, like=twin.get(unpaid.id))
+    def purchase(self, twin: Twin, unpaid: Unpaid, email: str) -> None:
+        like = twin.get(unpaid.id)
+        session = buy_elsewhere(twin, like, email)
         if session["subscription"]:
-            twin.call("DELETE", f"/v1/subscriptions/{session['subscription']}")
+            # That one stays live, for an app that asks Stripe how it stands. Another shows the events of an end.
+            twin.call("DELETE", f"/v1/subscriptions/{buy_elsewhere(twin, like)['subscription']}")
         else:
             twin.call("POST", "/v1/refunds", {"payment_intent": session["payment_intent"], "amount": 1})
 

@@ -23,7 +23,7 @@ class Lookalike(ForeignEvent):
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
         return (replace(candidate, harsh=True) for candidate in super().sweep(story))
 
-    def purchase(self, twin: Twin, unpaid: Unpaid) -> None:
+    def purchase(self, twin: Twin, unpaid: Unpaid, email: str) -> None:
         ours = twin.get(unpaid.id) or {}
         ids = {key: ours[key] for key in ("metadata", "client_reference_id") if ours.get(key)}
         buy_elsewhere(twin, ours, unpaid.email, **ids)

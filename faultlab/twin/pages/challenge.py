@@ -1,11 +1,10 @@
 """The 3-D Secure page of an intent that the app confirmed with a `return_url`."""
 
-from urllib.parse import urlencode, urlsplit
-
 from faultlab.twin import outside
 from faultlab.twin.core import Twin
 from faultlab.twin.pages import rendering
 from faultlab.twin.pages.rendering import Form, Page
+from faultlab.twin.payable import url_after_challenge
 
 
 def show(twin: Twin, id: str, form: Form) -> Page:
@@ -16,8 +15,6 @@ def show(twin: Twin, id: str, form: Form) -> Page:
 
 def submit(twin: Twin, id: str, form: Form) -> Page:
     intent = rendering.find(twin, id, "payment_intent", "setup_intent")
-    home = urlsplit(((intent["next_action"] or {}).get("redirect_to_url") or {}).get("return_url", ""))
+    home = url_after_challenge(intent)
     outside.authenticate(twin, id, form.get("do") == "pass")
-    added = urlencode({intent["object"]: id, f"{intent['object']}_client_secret": intent["client_secret"]})
-    query = f"{home.query}&{added}" if home.query else added
-    return rendering.redirect(home._replace(query=query).geturl()) or show(twin, id, form)
+    return rendering.redirect(home or "") or show(twin, id, form)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
-from faultlab.engine.trial.steps import jobs, payments, purchases, requests, subscriptions
+from faultlab.engine.trial.steps import jobs, payments, purchases, requests, subscriptions, terms
 from faultlab.stories import Step
 
 STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]] = {
@@ -28,6 +28,12 @@ STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]]
     "cancel": subscriptions.cancel,
     "resume": subscriptions.resume,
     "change_plan": subscriptions.change_plan,
+    "change_seats": terms.change_seats,
+    "downgrade": terms.downgrade,
+    "pause": terms.pause,
+    "unpause": terms.unpause,
+    "remove_card": terms.remove_card,
+    "update_card": terms.update_card,
     "remind": subscriptions.remind,
     "renew": subscriptions.renew,
     "end_trial": subscriptions.renew,
@@ -36,6 +42,7 @@ STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]]
     "delete_customer": subscriptions.delete_customer,
     "ask": requests.request,
     "ask_again": requests.request,
+    "ask_declined": requests.request_declined,
     "wait": subscriptions.wait,
     "job": jobs.run_job,
     "cron": jobs.run_scheduled,

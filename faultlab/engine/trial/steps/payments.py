@@ -3,12 +3,16 @@
 from typing import Any
 
 from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.leeway import judge_only
 from faultlab.engine.trial.state import Promise, Stop, TrialState
 from faultlab.engine.trial.steps.purchases import finish, tell
+from faultlab.faults.controls import Visit
 from faultlab.stories import Step
+from faultlab.stories.naming import DISPUTES, REFUNDS, facts_naming
 from faultlab.twin import outside
 from faultlab.twin.currencies import format_amount
-from faultlab.twin.payable import is_open
+from faultlab.twin.payable import is_open, return_path, url_after_challenge
+from faultlab.twin.truth import ancestors
 
 # A fifth divides most prices and most grants evenly, so that rounding rules do not come into it.
 _PARTS = 5
@@ -29,14 +33,18 @@ def _intent(state: TrialState, id: str | None, status: str) -> str:
 
 
 async def authenticate(state: TrialState, customer: Customer, step: Step) -> None:
-    if state.manifest.mentions(customer.wish, "payment_method"):
-        # Nothing is finished for an app that charges directly: the challenge stays open.
+    waiting = state.twin.get(outside.intent_of(state.twin, customer.unpaid or "") or "") or {}
+    home, is_direct = url_after_challenge(waiting), state.manifest.mentions(customer.wish, "payment_method")
+    if is_direct and not (home and waiting["next_action"]["redirect_to_url"]["url"] in customer.shown):
+        # Unless the app sent them to the bank's page, its own script would have to finish: the challenge stays open.
         return
     intent = _intent(state, customer.unpaid, "requires_action")
     tell(state, customer, "passes 3-D Secure")
-    state.promise = Promise(customer, state.truth(customer).gains)
+    state.promise = None if is_direct else Promise(customer, state.truth(customer).gains)
     outside.authenticate(state.twin, intent, True)
     finish(state, customer)
+    if path := return_path({"id": intent, "return_url": home}):
+        state.visit = Visit(state.step, customer.who, path)
 
 
 async def abandon(state: TrialState, customer: Customer, step: Step) -> None:
@@ -72,6 +80,13 @@ async def refund(state: TrialState, customer: Customer, step: Step) -> None:
     )
     made = state.twin.call("POST", "/v1/refunds", {"charge": charge["id"], "amount": amount})
     customer.objects["dashboard_refund"].append(made["id"])
+    _if_for_subscription(state, customer, charge, REFUNDS)
+
+
+def _if_for_subscription(state: TrialState, customer: Customer, charge: dict[str, Any], words: tuple[str, ...]) -> None:
+    """An app may end access when an invoice's money goes back, or leave that to a person."""
+    if set(ancestors(state.twin, charge["id"])) & set(customer.objects["subscription"]):
+        judge_only(state, customer, *(() if "buy" in state.manifest.steps else words))
 
 
 async def fail_refund(state: TrialState, customer: Customer, step: Step) -> None:
@@ -82,8 +97,13 @@ async def fail_refund(state: TrialState, customer: Customer, step: Step) -> None
 
 async def dispute(state: TrialState, customer: Customer, step: Step) -> None:
     charge = newest(state, customer, "charge", "succeeded")
-    if charge["amount_refunded"] or not charge["captured"]:
+    is_refunded = bool(charge["amount_refunded"])
+    if is_refunded != (step.how == "the_rest") or charge["refunded"] or not charge["captured"]:
         raise Stop
+    if is_refunded:
+        # An `expect` that takes off a whole purchase for each dispute would take off the refunded part twice.
+        customer.unjudged |= facts_naming(state.manifest, "disputes") & facts_naming(state.manifest, *REFUNDS)
+    _if_for_subscription(state, customer, charge, DISPUTES)
     tell(state, customer, "disputes the payment")
     outside.open_dispute(state.twin, charge["id"])
 

@@ -5,24 +5,35 @@ import time
 from typing import Any
 
 from faultlab import waits
-from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.customer import Customer, Subscribed
 from faultlab.engine.trial.state import Promise, Stop, TrialState
+from faultlab.engine.trial.steps import checkout_page
 from faultlab.engine.trial.steps.asking import Attempt, ask
 from faultlab.engine.trial.steps.finding_payable import find_payable
+from faultlab.engine.trial.steps.holding import note_holding
 from faultlab.faults.controls import Visit
 from faultlab.stories import FLOWS, Step, mirrors
+from faultlab.stories.naming import sees_all_subscriptions
 from faultlab.twin import outside
 from faultlab.twin.currencies import units_of
 from faultlab.twin.payable import is_open, return_path
 from graders.history import Acted, Called, Opened, Requested, Wish, entries
 
-_CARDS = {"": "visa", "free": "visa", "declined": "chargeDeclined", "challenged": "authenticationRequired"}
+_CARDS = {"declined": "chargeDeclined", "challenged": "authenticationRequired"}
 _PAYS = {
     "": "pays",
     "free": "completes a free order",
     "declined": "tries a card that is declined",
     "challenged": "tries a card that needs 3-D Secure",
     "delayed": "pays by a bank debit, which takes days",
+    "discounted": "pays with a code for part of the price",
+    "more": "takes one more on the Checkout page, and pays",
+    "other_address": "types another e-mail address at Checkout, and pays",
+}
+_BEFORE_PAYING = {
+    "free": checkout_page.make_free,
+    "discounted": checkout_page.discount,
+    "more": checkout_page.take_one_more,
 }
 
 
@@ -50,19 +61,31 @@ async def signup(state: TrialState, customer: Customer, step: Step) -> None:
 async def start(state: TrialState, customer: Customer, step: Step) -> None:
     """`buy` or `subscribe`. In an app that charges directly, the request waits for the card."""
     manifest = state.manifest
-    if not mirrors(manifest) and (step.how or step.do not in manifest.steps):
+    customer.asks_again = step.how == "again"
+    if customer.asks_again:
+        _subscribe_again(state, customer)
+    elif not mirrors(manifest) and (step.how or step.do not in manifest.steps):
         raise Stop
     state.copy.owners.begin_purchase(customer)
     customer.older = customer.unpaid if is_open(state.twin, customer.unpaid) and not state.probing else None
     customer.unpaid, customer.wish = None, step.do
     if manifest.mentions(step.do, "payment_method"):
         return
-    tell(state, customer, "starts a purchase" if step.do == "buy" else "starts a subscription")
+    what = "a purchase" if step.do == "buy" else "a subscription again" if customer.asks_again else "a subscription"
+    tell(state, customer, f"starts {what}")
     if mirrors(manifest):
         _start_at_stripe(state, customer, step)
     else:
         await _start_in_app(state, customer)
     _note_unpaid(state, customer)
+
+
+def _subscribe_again(state: TrialState, customer: Customer) -> None:
+    truth = state.truth(customer).values
+    if not (truth["subscriptions"] or truth["status"] == "unpaid") or not sees_all_subscriptions(state.manifest):
+        raise Stop
+    customer.held = Subscribed(truth["subscriptions"], len(customer.objects["subscription"]))
+    note_holding(state, customer, "again")
 
 
 def _note_unpaid(state: TrialState, customer: Customer) -> None:
@@ -99,10 +122,17 @@ async def _start_in_app(state: TrialState, customer: Customer) -> None:
     name, gains = customer.wish, state.truth(customer).gains
     again = _has_asked_before(state, customer)
     attempt = await ask(state, customer, name, _wish(name))
+    if customer.asks_again:
+        # To refuse, or to send them to the portal, is the usual right answer.
+        customer.unpaid = find_payable(state, customer, name, attempt) if attempt.ok else None
+        return
     if not attempt.ok:
         # An app may allow one open checkout at a time, and say so with any status.
         raise Stop("request failed", "may fail" if customer.older else "may refuse" if again else "none")
     customer.unpaid = find_payable(state, customer, name, attempt)
+    if not state.calm and customer.unpaid in customer.objects["checkout.session"][:-1]:
+        # After a double click, the other request may have replaced this order.
+        customer.older = customer.older or customer.unpaid
     if customer.unpaid is None and state.calm and not again:
         await _await_background_work(state, customer, attempt, gains)
     if customer.unpaid is None and state.truth(customer).gains <= gains:
@@ -152,37 +182,27 @@ async def pay(state: TrialState, customer: Customer, step: Step) -> None:
     token = outside.delayed_token(state.twin, customer.unpaid) if step.how == "delayed" else _token(step.how)
     if thing is None or token is None:
         raise Stop
-    if step.how == "free":
-        _make_free(state, customer, thing)
-    elif not step.how and thing.get("amount_total") != 0 and thing["id"] != customer.older:
+    email = checkout_page.other_address(state, customer, thing) if step.how == "other_address" else customer.email
+    if prepare := _BEFORE_PAYING.get(step.how):
+        prepare(state, customer, thing)
+    elif not (step.how or customer.asks_again) and thing.get("amount_total") != 0 and thing["id"] != customer.older:
         # An older checkout promises nothing: the app may release the card and not capture it.
         state.promise = Promise(customer, state.truth(customer).gains - _already_live(state, customer, thing))
     tell(state, customer, _PAYS[step.how])
     if thing["object"] == "checkout.session":
-        outside.pay_checkout(state.twin, thing["id"], token, customer.email)
+        outside.pay_checkout(state.twin, thing["id"], token, email)
     else:
         outside.confirm(state.twin, thing["id"], token)
     return finish(state, customer)
 
 
 def _token(how: str) -> str:
-    return f"pm_card_{_CARDS[how]}"
+    return f"pm_card_{_CARDS.get(how, 'visa')}"
 
 
 def _already_live(state: TrialState, customer: Customer, thing: dict[str, Any]) -> bool:
     """Saving a card for a trial that has begun gains nothing more."""
     return thing["object"] == "setup_intent" and bool(state.truth(customer).values["subscriptions"])
-
-
-def _make_free(state: TrialState, customer: Customer, thing: dict[str, Any]) -> None:
-    # Before 2022-08-01 a session makes its PaymentIntent at once, and cannot be free.
-    if not thing.get("allow_promotion_codes") or thing["payment_intent"]:
-        raise Stop
-    twin = state.twin
-    coupon = twin.call("POST", "/v1/coupons", {"percent_off": 100, "duration": "forever"})
-    code = twin.call("POST", "/v1/promotion_codes", {"promotion": {"type": "coupon", "coupon": coupon["id"]}})
-    outside.enter_code(twin, thing["id"], code["id"])
-    customer.ordered_free = True
 
 
 def finish(state: TrialState, customer: Customer) -> None:
@@ -203,10 +223,13 @@ async def _pay_directly(state: TrialState, customer: Customer, step: Step) -> No
     method = outside.enter_card(state.twin, _token(step.how))
     tell(state, customer, _PAYS[step.how])
     attempt = await ask(state, customer, name, _wish(name), payment_method=method, card_token=f"tok_{_CARDS[step.how]}")
+    customer.shown = attempt.shown or attempt.page.text
     if step.how:
         waiting = [id for id in customer.objects["payment_intent"] if is_open(state.twin, id)]
         customer.unpaid = waiting[-1] if waiting else None
         _note_unpaid(state, customer)
+    elif customer.asks_again:
+        customer.unpaid = None
     elif not attempt.ok:
         raise Stop("request failed", "may refuse" if may_refuse else "none")
     elif state.manifest.mentions(name, "purchase") or not may_refuse:

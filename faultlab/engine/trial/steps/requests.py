@@ -4,9 +4,10 @@ from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps.asking import ask
 from faultlab.engine.trial.steps.finding_payable import find_payable
+from faultlab.engine.trial.steps.holding import note_holding
 from faultlab.engine.trial.steps.payments import newest
 from faultlab.engine.trial.steps.purchases import finish, tell
-from faultlab.engine.trial.steps.subscriptions import live, next_price
+from faultlab.engine.trial.steps.subscriptions import changeable, live, next_price
 from faultlab.faults.controls import Visit
 from faultlab.stories import Step
 from faultlab.twin import outside
@@ -22,7 +23,9 @@ async def request(state: TrialState, customer: Customer, step: Step) -> None:
     if name == "refund":
         newest(state, customer, "charge", "succeeded")
     else:
-        live(state, customer)
+        changeable(state, customer)
+    if name == "change_plan":
+        note_holding(state, customer, "plan")
     tell(state, customer, f"asks {_WISHES[name]}{' again' if again else ''}")
     attempt = await ask(state, customer, name, "refund" if name == "refund" else "change")
     if not attempt.ok and not again:
@@ -39,6 +42,21 @@ async def request(state: TrialState, customer: Customer, step: Step) -> None:
         else:
             outside.confirm(state.twin, checkout, "pm_card_visa")
         finish(state, customer)
+
+
+async def request_declined(state: TrialState, customer: Customer, step: Step) -> None:
+    """A plan change while the saved card has no funds. The app may turn it down with any status."""
+    subscription = changeable(state, customer)
+    if step.how not in state.manifest.steps or subscription["status"] != "active":
+        raise Stop
+    note_holding(state, customer, "plan")
+    tell(state, customer, f"asks {_WISHES[step.how]}, with a card that has no funds")
+    customer.objects["declined_change"].append(subscription["id"])
+    outside.decline_saved_cards(state.twin, subscription["customer"])
+    attempt = await ask(state, customer, step.how, "change")
+    portals = [id for id in attempt.handed if id in customer.objects["billing_portal.session"]]
+    if attempt.ok and portals:
+        _use_portal(state, customer, step.how, portals[-1])
 
 
 def _use_portal(state: TrialState, customer: Customer, name: str, id: str) -> None:

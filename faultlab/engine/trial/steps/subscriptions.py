@@ -9,6 +9,7 @@ from faultlab.engine.trial.steps.payments import newest
 from faultlab.engine.trial.steps.purchases import tell
 from faultlab.engine.trial.story_time import jump, move_app
 from faultlab.stories import Step
+from faultlab.stories.naming import PAID, facts_naming
 from faultlab.twin import outside
 from faultlab.twin.resources.billing.collecting import TRIES
 from faultlab.twin.truth import LIVE, period_end, price_of, set_to_end
@@ -16,6 +17,7 @@ from faultlab.twin.truth import LIVE, period_end, price_of, set_to_end
 # A renewal's invoice is charged about an hour after the period ends.
 _COLLECTED = 2 * 3600
 _MOST_RETRIES = 12
+_CHANGES = {"change_plan", "change_seats", "downgrade"}
 _OVER_A_YEAR = 400 * 86_400
 
 
@@ -23,8 +25,16 @@ def live(state: TrialState, customer: Customer) -> dict[str, Any]:
     return newest(state, customer, "subscription", *LIVE)
 
 
+def changeable(state: TrialState, customer: Customer) -> dict[str, Any]:
+    """The live subscription, unless the story has put it under a schedule."""
+    subscription = live(state, customer)
+    if customer.moves_at and subscription["schedule"]:
+        raise Stop
+    return subscription
+
+
 async def cancel(state: TrialState, customer: Customer, step: Step) -> None:
-    path = f"/v1/subscriptions/{live(state, customer)['id']}"
+    path = f"/v1/subscriptions/{(changeable if step.how else live)(state, customer)['id']}"
     if step.how == "later":
         tell(state, customer, "The subscription is set to end with its period, from the Dashboard", of=True)
         state.twin.call("POST", path, {"cancel_at_period_end": True})
@@ -55,7 +65,7 @@ def next_price(state: TrialState, subscription: dict[str, Any]) -> str:
 
 
 async def change_plan(state: TrialState, customer: Customer, step: Step) -> None:
-    subscription = live(state, customer)
+    subscription = changeable(state, customer)
     old = subscription["items"]["data"][0]
     item = {"id": old["id"], "price": next_price(state, subscription)}
     # Only the plan changes. Given a new price alone, the API would put the quantity back to 1.
@@ -79,7 +89,12 @@ async def renew(state: TrialState, customer: Customer, step: Step) -> None:
     declined = step.how == "declined"
     ends = "The trial ends" if trial else "The period ends"
     tell(state, customer, ends + (", and the card is declined" if declined else ""), of=True)
-    outside.set_declining(state.twin, subscription["customer"], declined)
+    if any(it.who == customer.who and _CHANGES & {it.do, it.how} for it in state.done):
+        # What a period brings may depend on the plan, which a count of invoices cannot say.
+        customer.unjudged |= facts_naming(state.manifest, *PAID)
+    outside.set_declining(state.twin, subscription["customer"], False)
+    if declined:
+        outside.decline_saved_cards(state.twin, subscription["customer"])
     await jump(state, period_end(subscription) + _COLLECTED)
 
 
@@ -100,7 +115,10 @@ async def recover(state: TrialState, customer: Customer, step: Step) -> None:
 
 async def exhaust(state: TrialState, customer: Customer, step: Step) -> None:
     newest(state, customer, "subscription", "past_due")
-    tell(state, customer, "Every retry is declined, until Stripe gives up", of=True)
+    ending = "marks the subscription unpaid" if step.how == "unpaid" else "gives up"
+    tell(state, customer, f"Every retry is declined, until Stripe {ending}", of=True)
+    for subscription in customer.owned(state.twin, "subscription") if step.how == "unpaid" else ():
+        outside.leave_unpaid(state.twin, subscription["id"])
     await _retry(state, customer, _MOST_RETRIES)
 
 

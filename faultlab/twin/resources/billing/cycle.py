@@ -148,6 +148,9 @@ def invoice_moved(world: World, subscription: Obj, invoice: Obj, outcome: str) -
         used = {entry["discount"] for entry in invoice["total_discount_amounts"] if entry["amount"]}
         once = {id for id in used if discounts.coupon_of(world, world[id])["duration"] == "once"}
         _drop_discounts(world, subscription, lambda discount: discount["id"] in once)
+    elif outcome == "exhausted" and subscription.get("_left_unpaid"):
+        with world.updating(subscription, UPDATED):
+            world.set(subscription, status="unpaid")
     elif outcome == "exhausted":
         end(world, subscription, "payment_failed")
     elif invoice["id"] == subscription["latest_invoice"]:
@@ -171,6 +174,9 @@ def _follow(world: World, subscription: Obj, invoice: Obj, outcome: str) -> None
             world.set(subscription, status="incomplete_expired", ended_at=world.now)
         elif was in ("incomplete", "past_due"):
             world.set(subscription, status="active")
+        elif was == "unpaid" and outcome == "paid":
+            world.set(subscription, status="active")
+            invoicing.set_timers(world, subscription)
         elif was == "paused" and outcome != "voided":
             wake(world, subscription)
 

@@ -219,7 +219,9 @@ def decline_on_saving(method: Obj) -> cards.Decline | None:
 
 def decline_for(world: World, method: Obj, customer_id: str | None) -> cards.Decline | None:
     card: cards.Card = method["_card"]
-    return card.decline or (cards.NO_FUNDS if customer_id and world[customer_id]["_declining"] else None)
+    customer = world[customer_id] if customer_id else None
+    is_empty = customer and (customer["_declining"] or method["_position"] < customer.get("_declines_before", 0))
+    return card.decline or (cards.NO_FUNDS if is_empty else None)
 
 
 def owned(world: World, id: str | None, customer_id: str, param: str) -> str | None:

@@ -1,0 +1,76 @@
+"""Where a correct app may go either way, and the manifest does not say which, a fact may too."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.state import TrialState
+from faultlab.manifest import evaluate
+from faultlab.stories.naming import facts_naming, words_in
+from faultlab.twin.truth import LIVE
+from graders.history import Observed, Reading
+
+PERCENT_OFF = 20
+_COUNTS = ("payments", "invoices_paid", "periods_paid")
+
+
+def judge_only(state: TrialState, customer: Customer, *words: str) -> None:
+    """From now on, only the facts whose `expect` has one of these words."""
+    customer.unjudged |= state.manifest.facts.keys() - facts_naming(state.manifest, *words)
+
+
+def with_leeway(state: TrialState, seen: Observed) -> Observed:
+    customer, facts = state.customers.get(seen.who), state.manifest.facts
+    if customer is None:
+        return seen
+    is_open = _is_open_question(state, customer)
+
+    def loosened(reading: Reading) -> Reading:
+        if reading.fact not in facts:
+            return reading
+        expect = facts[reading.fact].expect
+        if is_open or reading.fact in customer.unjudged:
+            return replace(reading, allowed=())
+        for truth in _other_truths(state, customer, seen.truth, words_in(expect)) if expect and reading.allowed else ():
+            with suppress(ValueError):
+                reading = replace(reading, allowed=(*reading.allowed, evaluate(expect or "", {**seen.truth, **truth})))
+        return reading
+
+    # Rules written in Python may compare facts with truth, as an `expect` does.
+    kept = (it for it in seen.readings if it.fact not in state.profile.rules or not (is_open or customer.unjudged))
+    return replace(seen, readings=tuple(map(loosened, kept)))
+
+
+def _is_open_question(state: TrialState, customer: Customer) -> bool:
+    """Whether the subscriptions stand in a way that `status` and `plan` do not describe."""
+    subscriptions = customer.owned(state.twin, "subscription")
+    live = [it for it in subscriptions if it["status"] in LIVE]
+    if (held := customer.held) and live and len(subscriptions) > held.ever:
+        replaced = live[-1]["id"] == subscriptions[-1]["id"] and len(live) <= max(1, held.live)
+        if not replaced:
+            return True
+    for it in live:
+        invoice = state.twin.get(it["latest_invoice"] or "") or {}
+        owes_for_change = invoice.get("billing_reason") == "subscription_update" and invoice["status"] == "open"
+        is_paused = it["pause_collection"] and it["id"] in customer.objects["dashboard_pause"]
+        will_move = customer.moves_at > state.twin.now and it["schedule"]
+        if is_paused or will_move or (owes_for_change and it["id"] in customer.objects["declined_change"]):
+            return True
+    return False
+
+
+def _other_truths(
+    state: TrialState, customer: Customer, truth: Mapping[str, Any], words: set[str]
+) -> Iterator[dict[str, Any]]:
+    if truth["status"] == "unpaid" and not facts_naming(state.manifest, "unpaid"):
+        # An account's settings decide whether there is such a status, so an app need not know it.
+        owing = [it for it in customer.owned(state.twin, "subscription") if it["status"] == "unpaid"]
+        yield {"status": "canceled"}
+        yield {"status": "past_due", "subscriptions": len(owing)}
+    if customer.discounted_at == state.step and not words & {"orders", "amount_discounted"}:
+        # Goods may follow the list price, or what was paid.
+        share = 1 - PERCENT_OFF / 100
+        yield {"amount_paid": round(truth["amount_paid"] / share)}
+        yield {name: truth[name] * share for name in _COUNTS if name in truth}

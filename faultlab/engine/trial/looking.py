@@ -1,0 +1,43 @@
+"""One look at the app: the customers' facts, with their leeway, and those of a stranger."""
+
+from contextlib import suppress
+from typing import Any
+
+from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.facts import observe, read_all
+from faultlab.engine.trial.leeway import with_leeway
+from faultlab.engine.trial.state import TrialState
+from faultlab.manifest import evaluate
+from faultlab.stories import mirrors
+from graders.history import STRANGER, Observed, Reading
+
+
+async def look(state: TrialState) -> list[Observed]:
+    seen = [with_leeway(state, it) for it in await observe(state)]
+    if state.stranger is None:
+        return seen
+    stranger, before = state.stranger
+    nothing, readings = state.truth(stranger).values, []
+    for name, value in (await _read(state, stranger)).items():
+        with suppress(ValueError):
+            due = evaluate(state.manifest.facts[name].expect or "", nothing)
+            readings.append(Reading(name, value, (due, before.get(name), None, 0, "", [])))
+    return [*seen, Observed(state.step, STRANGER, tuple(readings), nothing)]
+
+
+async def watch_stranger(state: TrialState) -> str:
+    """Gives a new address, whose facts must stay those of someone who bought nothing from the app."""
+    stranger = Customer(STRANGER, [])
+    # An app that mirrors the account is meant to keep everyone's purchases.
+    if not mirrors(state.manifest):
+        state.stranger = stranger, await _read(state, stranger)
+    return stranger.email
+
+
+async def _read(state: TrialState, stranger: Customer) -> dict[str, Any]:
+    """The app can know a stranger only by their address, and need not answer for them at all."""
+    facts = {name: it for name, it in state.manifest.facts.items() if it.expect and "email" in it.names}
+    state.reading_facts = any(fact.get or fact.run for fact in facts.values())
+    values = await read_all(state, stranger, facts)
+    state.reading_facts = False
+    return {name: value for name, value in values.items() if not isinstance(value, Exception)}

@@ -1,0 +1,48 @@
+"""A subscriber does not come to pay for two subscriptions and get one."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from graders.history import Had, History, Observed, Requested
+from graders.rules.facts import same
+from graders.verdict import Breach, Remark
+
+
+def grade(history: History) -> Iterator[Remark]:
+    held: dict[str, Had] = {}
+    for entry in history:
+        if isinstance(entry, Had):
+            held[entry.who] = entry
+        elif isinstance(entry, Requested) and entry.asks_for == "subscription":
+            if (before := held.get(entry.who)) and before.asks == "plan":
+                del held[entry.who]
+        elif isinstance(entry, Observed) and (before := held.get(entry.who)):
+            if before.asks == "plan":
+                yield from _after_plan_change(before, entry)
+            elif _gained_nothing(before, entry):
+                yield from _after_subscribing_again(before, entry)
+            else:
+                del held[entry.who]
+
+
+def _after_plan_change(before: Had, seen: Observed) -> Iterator[Breach]:
+    """Fewer is no breach: the new plan may be free, or take in an add-on."""
+    count = sum(it.kind == "subscription" for it in seen.movements)
+    if count > before.live:
+        text = f"the plan change leaves {count} subscriptions billing, not {before.live}"
+        yield Breach("once", text, seen.step, seen.who, "subscriptions", before.live, count, ("subscriptions", "plan"))
+
+
+def _gained_nothing(before: Had, seen: Observed) -> bool:
+    """Whether each fact reads as it has at some time without the second subscription."""
+    return bool(seen.readings) and all(
+        it.error is None and any(same(it.actual, earlier) for earlier in before.facts.get(it.fact, ()))
+        for it in seen.readings
+    )
+
+
+def _after_subscribing_again(before: Had, seen: Observed) -> Iterator[Breach]:
+    for plan, count in Counter(it for it in seen.movements if it.kind == "subscription" and it.amount).items():
+        if 0 < (had := before.billing.count(plan)) < count:
+            text = f"{count} subscriptions go on billing for the same plan, and the last changed no fact"
+            yield Breach("once", text, seen.step, seen.who, "subscriptions", had, count, ("subscriptions", "again"))
