@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Literal, TypeVar
 
-Wish = Literal["account", "payment", "subscription", "refund", "change"]
+Wish = Literal["account", "payment", "subscription", "refund", "change", "anything"]
+"""`anything` is a manifest's own step, which may pay, refund or subscribe once."""
 
 RETURN_PAGE = "return"
 """The `cause` of what the app does while it serves the return page."""

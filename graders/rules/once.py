@@ -30,7 +30,7 @@ def grade(history: History) -> Iterator[Remark]:
         elif isinstance(entry, Observed):
             # Only like movements are compared: a deposit and a fee are not a double charge.
             for movement, count in Counter(entry.movements).items():
-                asked = max(unasked, len(wishes.get((entry.who, movement.kind), ())))
+                asked = max(unasked, sum(len(wishes.get((entry.who, it), ())) for it in (movement.kind, "anything")))
                 if count > asked:
                     why = "for a clean run's" if movement.payer else "after asking"
                     text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"
@@ -43,7 +43,7 @@ def behind(wrong: Breach, history: History) -> Iterator[Breach]:
     seen = next((it for it in entries(history, Observed) if (it.step, it.who) == (wrong.step, wrong.who)), None)
     asked = [it for it in entries(history, Requested) if it.who == wrong.who]
     for movement, count in Counter(seen.movements if seen and wrong.harm[-1] == "less" else ()).items():
-        wishes = len({it.step for it in asked if it.asks_for == movement.kind})
+        wishes = len({it.step for it in asked if it.asks_for in (movement.kind, "anything")})
         if count > wishes > 0:
             text = f"the customer is {_VERB[movement.kind]} {_times(count)} after asking {_times(wishes)}"
             yield Breach("once", text, wrong.step, wrong.who, f"{movement.kind}s", wishes, count)

@@ -13,8 +13,8 @@ def grade(history: History) -> Iterator[Remark]:
     for entry in history:
         if isinstance(entry, Had):
             held[entry.who] = entry
-        elif isinstance(entry, Requested) and entry.asks_for == "subscription":
-            if (before := held.get(entry.who)) and before.asks == "plan":
+        elif isinstance(entry, Requested) and (before := held.get(entry.who)):
+            if entry.asks_for == "anything" or (entry.asks_for, before.asks) == ("subscription", "plan"):
                 del held[entry.who]
         elif isinstance(entry, Observed) and (before := held.get(entry.who)):
             if before.asks == "plan":

@@ -53,7 +53,7 @@ def _is_open_question(state: TrialState, customer: Customer) -> bool:
             return True
     for it in live:
         invoice = state.twin.get(it["latest_invoice"] or "") or {}
-        owes_for_change = invoice.get("billing_reason") == "subscription_update" and invoice["status"] == "open"
+        owes_for_change = invoice.get("billing_reason") == "subscription_update" and it["status"] == "past_due"
         is_paused = it["pause_collection"] and it["id"] in customer.objects["dashboard_pause"]
         will_move = customer.moves_at > state.twin.now and it["schedule"]
         if is_paused or will_move or (owes_for_change and it["id"] in customer.objects["declined_change"]):

@@ -19,7 +19,7 @@ from faultlab.twin.currencies import units_of
 from faultlab.twin.payable import is_open, return_path
 from graders.history import Acted, Called, Opened, Requested, Wish, entries
 
-_CARDS = {"declined": "chargeDeclined", "challenged": "authenticationRequired"}
+_CARDS = {"": "visa", "declined": "chargeDeclined", "challenged": "authenticationRequired"}
 _PAYS = {
     "": "pays",
     "free": "completes a free order",
@@ -178,8 +178,8 @@ async def pay(state: TrialState, customer: Customer, step: Step) -> None:
     if not is_open(state.twin, customer.unpaid):
         # The app closed the checkout after a decline, so the customer starts it again.
         await _start_in_app(state, customer)
-    thing = state.twin.get(customer.unpaid or "")
-    token = outside.delayed_token(state.twin, customer.unpaid) if step.how == "delayed" else _token(step.how)
+    thing, card = state.twin.get(customer.unpaid or ""), step.how if step.how in _CARDS else ""
+    token = outside.delayed_token(state.twin, customer.unpaid) if step.how == "delayed" else _token(card)
     if thing is None or token is None:
         raise Stop
     email = checkout_page.other_address(state, customer, thing) if step.how == "other_address" else customer.email
@@ -197,7 +197,7 @@ async def pay(state: TrialState, customer: Customer, step: Step) -> None:
 
 
 def _token(how: str) -> str:
-    return f"pm_card_{_CARDS.get(how, 'visa')}"
+    return f"pm_card_{_CARDS[how]}"
 
 
 def _already_live(state: TrialState, customer: Customer, thing: dict[str, Any]) -> bool:

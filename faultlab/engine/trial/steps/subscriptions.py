@@ -90,8 +90,9 @@ async def renew(state: TrialState, customer: Customer, step: Step) -> None:
     ends = "The trial ends" if trial else "The period ends"
     tell(state, customer, ends + (", and the card is declined" if declined else ""), of=True)
     if any(it.who == customer.who and _CHANGES & {it.do, it.how} for it in state.done):
-        # What a period brings may depend on the plan, which a count of invoices cannot say.
-        customer.unjudged |= facts_naming(state.manifest, *PAID)
+        # What a period brings may depend on the plan, which a count of invoices cannot say. The bare count holds.
+        facts = state.manifest.facts
+        customer.unjudged |= {it for it in facts_naming(state.manifest, *PAID) if facts[it].expect not in PAID}
     outside.set_declining(state.twin, subscription["customer"], False)
     if declined:
         outside.decline_saved_cards(state.twin, subscription["customer"])
