@@ -18,7 +18,8 @@ from graders.rules.limits import limited
 
 # These keep the twin, the app's data and the trials to be read again from growing with a long run.
 _TRIALS_BEFORE_RENEWAL = 300
-_EVENTS_BEFORE_RENEWAL = 4000
+_EVENTS_BEFORE_RENEWAL = 3000
+_EVENTS_BEFORE_COLLECTING = 1000
 
 
 class WarmCopy:
@@ -32,7 +33,7 @@ class WarmCopy:
         self._origin, self._shortcuts, self._revised = origin, shortcuts, revised
         self._watched: list[Trial] = []
         self._idle_since = 0.0
-        self._since_fresh = self._events_when_fresh = 0
+        self._since_fresh = self._events_when_fresh = self._events_dropped = 0
 
     async def run(
         self,
@@ -55,8 +56,9 @@ class WarmCopy:
             await self.review(profile.long_quiet if worn else profile.quiet, last_chance=True)
         if fresh:
             await copy.reset(self._origin, new_twin=alone)
-            self._events_when_fresh = len(copy.twin.events)
-        if worn:
+            self._events_when_fresh, self._events_dropped = len(copy.twin.events), self._events_dropped + events
+        if worn or self._events_dropped >= _EVENTS_BEFORE_COLLECTING:
+            self._events_dropped = 0
             # Finished trials refer to themselves and to the old twin, and the run collects rarely.
             gc.collect()
         self._since_fresh = 1 if fresh else self._since_fresh + 1
