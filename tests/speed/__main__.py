@@ -12,6 +12,7 @@ PARTS = {
     "restarts": trials.against_restarting,
     "tls": trials.through_tls,
     "sweeps": felt.whole_sweeps,
+    "celery": felt.celery_sweep,
     "findings": felt.findings,
     "help": felt.help_text,
     "localstripe": twin.against_localstripe,

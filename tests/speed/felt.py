@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import resource
 import subprocess
+import tempfile
 import time
 from statistics import median
 from unittest import mock
@@ -15,6 +17,7 @@ from faultlab.benchmark.grading import exported
 from faultlab.engine import Run
 from faultlab.engine.options import Options
 from faultlab.engine.results import Suspected
+from tests.support.apps import prepare_app
 from tests.support.running import COMMAND
 
 RUNS = 3
@@ -52,6 +55,16 @@ def whole_sweeps():
             f"{name} {each(seconds)}, CPU {median(ours):.0f} s in faultlab and {median(theirs):.0f} s outside"
         )
     return "; ".join(results)
+
+
+def celery_sweep():
+    with tempfile.TemporaryDirectory() as folder:
+        app, variables = prepare_app("apps/celery_shop", folder)
+        run = Run(manifest.load(app, {"PATH": variables["PATH"]}), Options())
+        asyncio.run(run.execute())
+    report, peak = run.report(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    assert report.verdict == "pass", report.unknown
+    return f"{report.trials} trials in {report.seconds:.0f} s, with {peak} MB in faultlab"
 
 
 def watch(variant):
