@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.support.apps import prepare_app
 from tests.support.needs import need
-from tests.support.running import run
+from tests.support.running import edited_app, run
 
 QUEUES = ("celery", "rq", "bullmq")
 MISTAKES = {
@@ -13,21 +12,22 @@ MISTAKES = {
     "enqueued_before_commit": "slow_commit",
     "seen_before_enqueue": "write_fails",
 }
-# Each mistake is tried on one library in CI, and on the others by `make soak`.
-IN_CI = {("celery", "acknowledged_early"), ("bullmq", "enqueued_before_commit"), ("rq", "seen_before_enqueue")}
 
 pytestmark = pytest.mark.long
 
 
 def judge(folder, shop, *only, bug=""):
     need("redis-server")
-    jobs = ("--jobs", 1) if only else ()
-    return run(prepare_app(f"apps/{shop}_shop", folder), *jobs, "--env", f"BUG={bug}", only=only)
+    # Failing trials then end sooner.
+    edits = [("[app]", "[app]\nsettle_seconds = 1")] if bug else []
+    app = edited_app(f"apps/{shop}_shop", folder, *edits)
+    return run(app, *(("--jobs", 1) if only else ()), "--env", f"BUG={bug}", only=only)
 
 
 def assert_caught(ran, kind, tickets):
     assert ran.status == 1, ran.output
-    assert {(*ran.kinds(it), it["expected"], it["actual"]) for it in ran.findings} == {(kind, 1, tickets)}, ran.output
+    assert [(it["expected"], it["actual"]) for it in ran.findings] == [(1, tickets)], ran.output
+    assert {it["name"]: it["status"] for it in ran.report["cells"]}[kind] == "fail", ran.output
 
 
 def test_a_correct_app_on_redis_passes_failed_writes_cuts_and_races(tmp_path):
@@ -43,21 +43,16 @@ def test_a_mistake_in_the_use_of_redis_is_caught(tmp_path, bug, kind, tickets):
     assert_caught(judge(tmp_path, "redis", "pay", kind, bug=bug), kind, tickets)
 
 
-@pytest.mark.parametrize("queue", QUEUES)
+@pytest.mark.parametrize("queue", ["celery", *(pytest.param(it, marks=pytest.mark.slow) for it in QUEUES[1:])])
 def test_a_job_whose_worker_died_is_given_time_to_come_back(tmp_path, queue):
     ran = judge(tmp_path, queue, "pay", "crash_at_call")
     ran.assert_clean()
     assert ran.report["scores"]["recovery"] == 1
 
 
-@pytest.mark.parametrize(
-    ("queue", "bug"),
-    [
-        pytest.param(queue, bug, marks=() if (queue, bug) in IN_CI else pytest.mark.slow)
-        for queue in QUEUES
-        for bug in MISTAKES
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("bug", MISTAKES)
+@pytest.mark.parametrize("queue", QUEUES)
 def test_a_mistake_in_the_use_of_a_queue_is_caught(tmp_path, queue, bug):
     assert_caught(judge(tmp_path, queue, "pay", MISTAKES[bug], bug=bug), MISTAKES[bug], 0)
 

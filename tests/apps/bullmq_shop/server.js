@@ -17,8 +17,9 @@ queue.on("error", console.error);
 
 async function accept(event) {
   const store = () => redis.set(`event:${event.id}`, event.data.object.id, "NX");
-  const enqueue = () => queue.add("fulfil", { eventId: event.id }, { jobId: event.id });
-  if (BUG === "enqueued_before_commit") return enqueue().then(store);
+  const enqueue = (delay) => queue.add("fulfil", { eventId: event.id }, { jobId: event.id, delay });
+  // With this head start the write nearly always comes first, which hides the bug.
+  if (BUG === "enqueued_before_commit") return enqueue(300).then(store);
   const isNew = await store();
   // Also for an event seen before, which may have been stored and never queued.
   if (isNew || BUG !== "seen_before_enqueue") await enqueue();

@@ -14,7 +14,8 @@ app.conf.task_acks_late = app.conf.task_reject_on_worker_lost = BUG != "acknowle
 
 
 def enqueue(event_id):
-    fulfil.delay(event_id)
+    # With this head start the commit nearly always comes first, which hides the bug.
+    fulfil.apply_async([event_id], countdown=0.3 if BUG == "enqueued_before_commit" else None)
 
 
 @app.task(autoretry_for=() if BUG == "no_retry" else (Exception,), retry_backoff=60, max_retries=10)
