@@ -24,6 +24,14 @@ class Began:
 
 
 @dataclass(frozen=True)
+class OwnStory:
+    """The story is one of the manifest's own."""
+
+    name: str
+    entry: Literal["own story"] = "own story"
+
+
+@dataclass(frozen=True)
 class Acted:
     """A step of the story was taken. `text` is for people, and no rule reads it."""
 
@@ -415,7 +423,7 @@ class Told:
 
 
 Entry = (
-    (Began | Acted | Requested | Opened | Visited | Stopped | Unpaid)
+    (Began | OwnStory | Acted | Requested | Opened | Visited | Stopped | Unpaid)
     | (Called | CalledOut | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
     | (Struck | Missed | Lifted | Shaken | CronRan | Waited | SignedOut)
     | (Observed | Had | Reread | Tallied | Gap | Flooded | Told)

@@ -38,7 +38,7 @@ class Checked:
 async def check_story(session: Session, plan: Plan, faults: Sequence[Wanted], rules: Mapping[str, Rule]) -> Checked:
     """Play the story with no fault, then with each fault alone at each of its points, until one goes wrong."""
     pool, unfired = session.pool, None
-    pool.profile = replace(pool.profile, rules=rules)
+    pool.profile = replace(pool.profile, rules={**session.manifest.rules, **rules})
     outcomes = [story := await pool.run(plan, STORY)]
     pool.profile = pool.profile.learn(outcomes).with_references(outcomes)
     pool.profile = replace(pool.profile, goes_by_date=True)

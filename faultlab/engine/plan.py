@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
 from faultlab.stories import STORIES, Flow, Step, Story, flow_of, plainest
+from faultlab.stories.own import story_of
 
 Signature = tuple[str, str, str]
 """A fault's kind, the event, route or table that it is on if that tells causes apart, and its step."""
@@ -46,6 +47,8 @@ class Plan:
     @property
     def story(self) -> Story:
         """The story with these steps, else the one from which the least that matters was cut."""
+        if own := story_of(self.steps):
+            return own
         wanted = [(step.who, step.action) for step in self.story_alone.steps]
 
         def distance(story: Story) -> tuple[int, ...] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from faultlab import waits
 from faultlab.engine.outcome import Outcome
 from graders import evidence
-from graders.history import CalledOut, Delivered, Stopped, Tallied, entries, refused
+from graders.history import CalledOut, Delivered, Observed, Stopped, Tallied, entries, refused
 from graders.references import References, references
 
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
@@ -23,8 +23,8 @@ _DURATIONS_KEPT = 200
 class AppProfile:
     settle_seconds: float
     refund_parts: int | None = None
-    rules: Mapping[str, Rule] = field(default_factory=dict)
-    """A user's own rules by name, over a customer's facts and truth."""
+    rules: Mapping[str, str | Rule] = field(default_factory=dict)
+    """A user's own rules by name, over a customer's facts and truth: expressions, or functions."""
 
     lag: float = 0.0
     """The longest that the facts took to follow a delivered event. Zero for an app that works in the request."""
@@ -55,6 +55,8 @@ class AppProfile:
     goes_without: frozenset[str] = frozenset()
     """Routes of other services that were refused, and the story passed."""
     relies_on_reconcile: bool = False
+    meters_each_use: bool | None = None
+    """Whether each `use` put one unit on Stripe's meters before the next step. None until one has put any."""
     clean_job: Tallied | None = None
 
     def learn(self, outcomes: Iterable[Outcome], *, watched: bool = True) -> "AppProfile":
@@ -81,8 +83,13 @@ class AppProfile:
         plan, history = outcome.plan, outcome.history
         stopped = {it.step for it in entries(history, Stopped)}
         done = list(takewhile(lambda step: step.name not in stopped, plan.steps))
+        usage = [(it.truth.get("usage_asked"), it.truth.get("usage_billed")) for it in entries(history, Observed)]
+        meters = self.meters_each_use
+        if any(asked and billed for asked, billed in usage):
+            meters = meters is not False and all(asked == billed for asked, billed in usage)
         return replace(
             self,
+            meters_each_use=meters,
             sees_writes=self.sees_writes and not (watched and evidence.unseen_writes(history)),
             completed=self.completed | {plan.beginning(done[: count + 1]) for count in range(len(done))},
             accepts=self.accepts | {sent.type for sent in entries(history, Delivered) if sent.accepted},

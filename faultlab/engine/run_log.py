@@ -27,6 +27,7 @@ class Settings:
     only: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     seed: int = 0
+    rules: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, manifest: Manifest, options: Options, scope: Scope, skipped: list[str]) -> "Settings":
@@ -34,7 +35,8 @@ class Settings:
         expects = {name: fact.expect for name, fact in facts.items()}
         mail = tuple(name for name, fact in facts.items() if fact.mail is not None or fact.calls is not None)
         about = (dict(manifest.checks.accept), bool(app.worker), app.settle_seconds)
-        return cls(str(manifest.path), scope, expects, mail, *about, options.only, tuple(skipped), options.seed)
+        rules = tuple(manifest.rules)
+        return cls(str(manifest.path), scope, expects, mail, *about, options.only, tuple(skipped), options.seed, rules)
 
 
 @dataclass

@@ -64,6 +64,8 @@ class Session:
             self._note_gaps_in_setup()
             summary.incidents.append(Incident("no start", error.message, error.output))
         pool.profile = replace(pool.profile, api_version=self.copy.versions.usual)
+        # Only from here on, so that a rule which the plainest story breaks is a finding like any other.
+        pool.profile = replace(pool.profile, rules=self.manifest.rules)
         summary.built, summary.why_no_calls = True, "" if self.copy.calls else self.copy.app.why_no_calls()
         return judge(self.log).build.passed
 

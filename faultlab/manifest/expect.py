@@ -1,10 +1,11 @@
-"""A fact's `expect`: an expression over what is true in Stripe."""
+"""A fact's `expect`, or a rule: an expression over what is true in Stripe."""
 
 import ast
 import json
+import keyword
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes, InvalidExpression
 
@@ -42,6 +43,7 @@ MAX_LENGTH = 2000
 _FUNCTIONS = {"min": min, "max": max, "round": round}
 # The manifest is TOML and facts are often JSON, so their spellings work too.
 _CONSTANTS = {"true": True, "false": False, "null": None}
+_TABLES = ("steps", "facts")
 _SYNTAX = (
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call),
     *(ast.Tuple, ast.List, ast.Constant, ast.Name, ast.Load, ast.And, ast.Or),
@@ -58,9 +60,10 @@ def evaluate(expect: str, truth: Mapping[str, Any]) -> Any:
 @lru_cache(maxsize=256)
 def names_of(expect: str) -> tuple[str, ...]:
     """The values that it names, from left to right."""
-    nodes = [it for it in ast.walk(_parse(expect)) if isinstance(it, ast.Name)]
+    called = [it.func for it in ast.walk(_parse(expect)) if isinstance(it, ast.Call)]
+    nodes = [it for it in ast.walk(_parse(expect)) if isinstance(it, ast.Name) and it not in called]
     names = (it.id for it in sorted(nodes, key=lambda it: (it.lineno, it.col_offset)))
-    return tuple(dict.fromkeys(name for name in names if name not in _FUNCTIONS and name not in _CONSTANTS))
+    return tuple(dict.fromkeys(name for name in names if name not in _CONSTANTS))
 
 
 @lru_cache(maxsize=256)
@@ -94,22 +97,40 @@ def _evaluate(expect: str, values: str) -> Any:
 
 
 def check_expect(expect: str) -> str:
+    """Its syntax. Which names it may use depends on the rest of the manifest."""
     nodes = list(ast.walk(_parse(expect)))
-    called = [node.func for node in nodes if isinstance(node, ast.Call)]
     for node in nodes:
         if not isinstance(node, _SYNTAX):
             raise ValueError(
                 f"{expect!r} uses syntax that expect lacks. It has arithmetic, comparisons, in, and, or, "
                 "not, 'x if c else y', tuples, min, max and round."
             )
-        if node in called:
-            if (name := ast.unparse(node)) not in _FUNCTIONS:
-                raise ValueError(f"unknown function {name}. {did_you_mean(name, _FUNCTIONS)}")
-        elif isinstance(node, ast.Name) and node.id not in (*TRUTH_NAMES, *_CONSTANTS):
-            raise ValueError(
-                f"unknown name {node.id}. {did_you_mean(node.id, TRUTH_NAMES)} Text needs its own quotes: '{node.id}'."
-            )
+        if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) not in _FUNCTIONS:
+            raise ValueError(f"unknown function {name}. {did_you_mean(name, _FUNCTIONS)}")
     return expect
+
+
+def check_rule(rule: str) -> str:
+    if not names_of(check_expect(rule)):
+        raise ValueError(f'{rule!r} names no value, so it checks nothing. Write one like "trials <= 1".')
+    for node in ast.walk(_parse(rule)):
+        if isinstance(node, ast.Compare) and ast.dump(node.left) == ast.dump(node.comparators[0]):
+            name = ast.unparse(node.left)
+            raise ValueError(f"compares {name} with itself. Where a fact has a truth value's name, write facts.NAME.")
+    return rule
+
+
+def is_reserved(name: str) -> bool:
+    return name in (*TRUTH_NAMES, *_FUNCTIONS, *_CONSTANTS, *_TABLES) or keyword.iskeyword(name)
+
+
+class _DottedNames(ast.NodeTransformer):
+    """Makes one name of `steps.spend`, so that no attribute is ever looked up."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        if isinstance(node.value, ast.Name) and node.value.id in _TABLES:
+            return ast.copy_location(ast.Name(f"{node.value.id}.{node.attr}", ast.Load()), node)
+        return node
 
 
 @lru_cache(maxsize=256)
@@ -118,7 +139,8 @@ def _parse(expect: str) -> ast.expr:
         raise ValueError(f"an expression may have at most {MAX_LENGTH} characters.")
     try:
         # The brackets let an expression run over several lines.
-        return ast.parse(f"({expect}\n)" if expect.strip() else "", mode="eval").body
+        tree = ast.parse(f"({expect}\n)" if expect.strip() else "", mode="eval")
+        return cast(ast.expr, _DottedNames().visit(tree.body))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ValueError(
             f'{expect!r} is not an expression. Write one like "100 * payments" or "status == \'active\'".'

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, StrictStr
 
-from faultlab.manifest.expect import check_expect
+from faultlab.manifest.expect import check_expect, check_rule, is_reserved
+from faultlab.manifest.own_truth import check_query
 from faultlab.manifest.picking import check_path
 
 LOOK_ALIKES = "\u00a0\u200b\ufeff\u2018\u2019\u201c\u201d\u2013\u2014\u2212"
@@ -78,6 +79,12 @@ def _json(value: Any) -> Any:
     return value
 
 
+def _not_reserved(name: str) -> str:
+    if is_reserved(name):
+        raise ValueError(f"{name} already means something in an expression. Choose another name.")
+    return name
+
+
 def _lower(value: str) -> str:
     return value.lower()
 
@@ -114,6 +121,10 @@ PickPath = Annotated[StrictStr, AfterValidator(check_path)]
 Saved = Annotated[StrictStr, AfterValidator(_saved)]
 Expect = Annotated[Code, BeforeValidator(_as_expression), AfterValidator(check_expect)]
 Name = Annotated[StrictStr, matching(r"[\w-]+", "is not a name. Use letters, digits, _ and -.")]
+Rule = Annotated[Code, AfterValidator(check_rule)]
+Query = Annotated[Code, AfterValidator(check_query)]
+Identifier = Annotated[StrictStr, matching(r"[A-Za-z][A-Za-z0-9_]*", "is not a name. Use letters, digits and _.")]
+TruthName = Annotated[Identifier, AfterValidator(_not_reserved)]
 SavedName = Annotated[StrictStr, matching(r"[A-Za-z_][\w-]*", "is not a name. Start it with a letter.")]
 Variable = Annotated[StrictStr, matching(r"[^=\s]+", "is not a variable's name. Remove spaces and =.")]
 Headers = dict[

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from faultlab.manifest import fields
-from faultlab.manifest.advice import did_you_mean
+from faultlab.manifest.expect import TRUTH_NAMES, names_of
 from faultlab.manifest.fields import Code, Json, Name, Port, Route, Text, Words, listed
 from faultlab.manifest.outside import CallPattern, OutsideHost
 from faultlab.manifest.placeholders import names_in
 from faultlab.manifest.sql import split_binds
 
-STEP_NAMES = ("signup", "login", "buy", "subscribe", "refund", "cancel", "resume", "change_plan")
+STEP_NAMES = ("signup", "login", "buy", "subscribe", "refund", "cancel", "resume", "change_plan", "use")
 USUAL_PORTS = {"postgres": 5432, "mysql": 3306, "mongodb": 27017, "redis": 6379}
 _METHODS = ("get", "post", "put", "patch", "delete")
 _COMMANDS = {"build", "setup", "start", "worker", "reconcile", "run"}
-_LITERAL = {"save", "pick", "expect", "default", "mail", "calls"}
+_LITERAL = {"save", "pick", "expect", "default", "mail", "calls", "about"}
 
 
 class Table(BaseModel):
@@ -165,6 +165,8 @@ class Fact(Table):
     find: Annotated[dict[str, Json], Field(strict=True)] | None = None
     default: Json = None
     expect: fields.Expect | None = None
+    about: Literal["customer", "team", "app"] = "customer"
+    """Whose truth `expect` adds up."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -176,13 +178,9 @@ class Fact(Table):
             raise ValueError('has mongodb but no pick. Add one over the list of documents, as in "[0].credits".')
         if source == "get" and self.pick is None:
             raise ValueError('has get but no pick. Add a path into the reply, or pick = "@" for all of it.')
+        if self.about != "customer" and source in ("mail", "calls"):
+            raise ValueError(f"has {source}, which counts for one customer. Remove about.")
         return self
-
-
-def _step_name(name: str) -> str:
-    if name not in STEP_NAMES:
-        raise ValueError(f"unknown step. {did_you_mean(name, STEP_NAMES)}")
-    return name
 
 
 class Manifest(BaseModel):
@@ -193,11 +191,11 @@ class Manifest(BaseModel):
     webhook: Webhook | None = None
     prices: dict[Name, Price] = {}
     checks: Checks = Checks()
-    steps: dict[
-        Annotated[str, AfterValidator(_step_name)],
-        Annotated[tuple[StepRequest, ...], Field(min_length=1), listed(dict)],
-    ] = {}
+    steps: dict[str, Annotated[tuple[StepRequest, ...], Field(min_length=1), listed(dict)]] = {}
+    stories: dict[fields.Identifier, Annotated[tuple[Words, ...], Field(min_length=1)]] = {}
     facts: dict[Words, Fact] = {}
+    truth: dict[fields.TruthName, fields.Query] = {}
+    rules: dict[Name, fields.Rule] = {}
     job: Job | None = None
     cron: dict[Name, Cron] = {}
     outside: dict[fields.Host, OutsideHost] = {}
@@ -205,6 +203,20 @@ class Manifest(BaseModel):
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    @property
+    def own_steps(self) -> tuple[str, ...]:
+        return tuple(name for name in self.steps if name not in STEP_NAMES)
+
+    def names_truth(self, name: str) -> bool:
+        """Whether any fact's `expect`, or any rule, names this value."""
+        expects = (fact.expect for fact in self.facts.values() if fact.expect is not None)
+        return any(name in names_of(it) for it in (*expects, *self.rules.values()))
+
+    def fact_named(self, name: str) -> str | None:
+        """The fact that a name in a rule stands for. A truth value goes before a fact of the same name."""
+        fact = None if name in TRUTH_NAMES or name in self.truth else name.removeprefix("facts.")
+        return fact if fact in self.facts else None
 
     def mentions(self, step: str, placeholder: str) -> bool:
         """{card_token} counts as {payment_method}: it is the same card in an older form."""

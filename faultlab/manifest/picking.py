@@ -32,7 +32,7 @@ def pick(path: str, data: Any) -> Any:
 def check_path(path: str) -> str:
     if not _PLAIN.fullmatch(path):
         try:
-            _check_functions(jmespath.compile(path).parsed)
+            check_functions(jmespath.compile(path).parsed)
         except (JMESPathError, RecursionError):
             raise ValueError(
                 f"{path!r} is not a path. Write one like user.credits or items.0.id, or use JMESPath."
@@ -40,7 +40,7 @@ def check_path(path: str) -> str:
     return path
 
 
-def _check_functions(node: Any) -> None:
+def check_functions(node: Any) -> None:
     """JMESPath itself notices a wrong call only when data reaches it."""
     if not isinstance(node, dict):
         return
@@ -52,4 +52,4 @@ def _check_functions(node: Any) -> None:
         if len(given) < len(wanted) or (len(given) > len(wanted) and not wanted[-1].get("variadic")):
             raise JMESPathError
     for child in node["children"]:
-        _check_functions(child)
+        check_functions(child)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from faultlab.manifest import outside
+from faultlab.manifest import outside, own_names
 from faultlab.manifest.advice import did_you_mean
 from faultlab.manifest.fields import SERVERS
 from faultlab.manifest.models import Fact, Manifest, Price, StepRequest
@@ -30,6 +30,8 @@ def mistakes_in(manifest: Manifest) -> Iterator[Mistake]:
     personal = everywhere | CUSTOMER_NAMES | saved
     for place, table in manifest.tables():
         known = personal if isinstance(table, StepRequest | Fact) else everywhere
+        if isinstance(table, StepRequest) and re.split(r"[.\[]", place)[1] in manifest.own_steps:
+            known |= {f"{who}.{name}" for who in "ab" for name in ("email", "user", "customer", *saved)}
         for field, names in table.placeholders():
             key = f"{place}.{field}"
             ready = APP_NAMES if isinstance(table, Price) else _EARLY.get(key, known)
@@ -43,6 +45,7 @@ def mistakes_in(manifest: Manifest) -> Iterator[Mistake]:
         if isinstance(table, Fact):
             yield from _fact_mistakes(place, table, manifest, personal)
     yield from _shared_by_prices(manifest)
+    yield from own_names.mistakes(manifest)
     counted = {name: fact.calls for name, fact in manifest.facts.items() if fact.calls}
     yield from outside.mistakes(manifest.outside, counted, manifest.folder, builds=manifest.app.build is not None)
 

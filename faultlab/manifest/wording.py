@@ -35,6 +35,9 @@ _EXAMPLES = {
     "steps": 'Write a request like { post = "/checkout" }, or a list of them.',
     "prices": "Write [prices.NAME], and under it amount = 500.",
     "facts": "Write [facts.NAME], and under it a source such as sql.",
+    "stories": 'Write NAME = ["buy", "pay", "refund"] under [stories].',
+    "rules": 'Write NAME = "trials <= 1" under [rules].',
+    "truth": 'Write NAME = "length(invoices)" under [truth].',
 }
 
 
@@ -81,6 +84,7 @@ def _message(detail: ErrorDetails) -> str:
     if kind in _WANTED:
         wanted = "a table" if table == "steps" and kind == "tuple_type" else _WANTED[kind]
         whole = wanted == "a table" and table != "app" and (len(location) <= 2 or name.isdigit())
+        whole |= table in ("stories", "rules", "truth")
         example = _EXAMPLES.get(table, "") if whole else _EXAMPLES["amount"] if name == "amount" else ""
         return f"must be {wanted}, but is {_shown(detail['input'])}. {example}".strip()
     return detail["msg"].replace("Input should", "must") + "."
@@ -97,7 +101,7 @@ def _unknown_key(name: str, model: type[BaseModel]) -> str:
 
 def _keys(model: type[BaseModel]) -> list[str]:
     if model is Manifest:
-        return [*_TABLES, "outside"]
+        return [*_TABLES, "outside", "stories", "truth", "rules"]
     return [info.alias or field for field, info in model.model_fields.items()]
 
 

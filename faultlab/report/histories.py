@@ -17,7 +17,8 @@ from faultlab.engine.run_log import RunLog, Summary
 from faultlab.errors import UsageError
 from faultlab.masking import Masker
 from faultlab.report.masked import masked
-from faultlab.stories import STEP_KINDS, Step
+from faultlab.stories import STEP_KINDS
+from faultlab.stories.own import StoredStep
 from graders.history import Delivered, Entry
 from graders.run_record import Role
 
@@ -32,7 +33,7 @@ class _StoredTrial:
     id: str
     role: Role
     story: str
-    steps: tuple[Step, ...]
+    steps: tuple[StoredStep, ...]
     faults: list[dict[str, Any]]
     history: tuple[Entry, ...]
     log: str

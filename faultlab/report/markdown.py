@@ -47,7 +47,7 @@ def _parts(report: Report) -> Iterator[str]:
     yield from _list("Warnings", report.warnings)
     yield from _list("Notes", words.notes(report))
     if report.suggestion:
-        yield f"### Facts to paste into the manifest\n\n{_block(report.suggestion, 'toml')}"
+        yield f"### Facts and rules to paste into the manifest\n\n{_block(report.suggestion, 'toml')}"
     coverage = f" {words.coverage_text(report)}" if report.coverage.points else ""
     yield f"{words.effort_text(report)}.{coverage}"
 

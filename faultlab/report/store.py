@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from faultlab.engine.plan import Plan, load_fault
@@ -22,7 +22,8 @@ from faultlab.masking import Masker, masker_here
 from faultlab.report import histories, html, recognising
 from faultlab.report.files import check_writable, explained, read_stored, write
 from faultlab.report.recognising import MAX_STORED
-from faultlab.stories import STEP_KINDS, Step
+from faultlab.stories import STEP_KINDS
+from faultlab.stories.own import StoredStep
 from faultlab.twin.footprint import Footprint
 
 FORMAT = 1
@@ -52,7 +53,7 @@ class SavedFinding(BaseModel):
     env: dict[str, str] = {}
     """With a token in place of each secret."""
     docker: bool = False
-    steps: list[Step]
+    steps: list[StoredStep]
     faults: list[dict[str, Any]]
 
     def manifest_path(self, file: Path) -> Path:
@@ -128,7 +129,7 @@ def save(
             manifest_was=str(manifest),
             env={name: masker.put_away(name, value) if masker else value for name, value in env.items()},
             docker=docker,
-            steps=[Step(**step) for step in finding.steps],
+            steps=TypeAdapter(list[StoredStep]).validate_python(finding.steps),
             faults=finding.faults,
         )
         finding.replay = str(file) if keep(file, partial(to_json, saved)) else ""

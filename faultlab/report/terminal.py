@@ -121,7 +121,7 @@ def show(out: Console, report: Report, folder: Path | None = None) -> None:
     _list(out, "Warnings", [*report.warnings[:_MOST_WARNINGS], *more], "yellow")
     _list(out, "Notes", words.notes(report))
     if report.suggestion:
-        out.print(_text("\nFacts to paste into the manifest", "bold"))
+        out.print(_text("\nFacts and rules to paste into the manifest", "bold"))
         out.print(_text(f"\n{report.suggestion.strip()}"), soft_wrap=True)
     if new:
         out.print(_text("\nTo accept a known finding, add it to the manifest under [checks.accept]:", "dim"))

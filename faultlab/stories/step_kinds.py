@@ -58,4 +58,6 @@ STEP_KINDS = {
     "exhaust": StepKind(jumps=True),
     "wait": StepKind(jumps=True, only_waits=True, only_looks=True),
     "cron": StepKind(),
+    "use": StepKind(needs_app=True),
+    "own": StepKind(needs_app=True),
 }

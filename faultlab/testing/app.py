@@ -14,9 +14,11 @@ from faultlab.errors import UsageError
 from faultlab.faults import FAULTS
 from faultlab.manifest.advice import did_you_mean
 from faultlab.report import words
-from faultlab.stories import STEP_KINDS, STORIES, Step, flow_of, steps
+from faultlab.stories import Step
+from faultlab.stories.own import steps_from
 from faultlab.testing.background import Background
 from graders.history import Observed, entries
+from graders.rules.own import rule_of
 
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
 """Given one customer's facts and Stripe's truth, says whether they fit. It must come true after each step."""
@@ -82,17 +84,18 @@ class App:
         for fault in wanted:
             if fault.kind not in FAULTS:
                 raise ValueError(f"There is no fault {fault.kind!r}. {did_you_mean(fault.kind, FAULTS)}")
+        manifest = self._session.manifest
         named: dict[str, Rule] = {}
         for number, rule in enumerate(rules, 1):
             name = getattr(rule, "__name__", "")
-            named[f"the rule {name if name.isidentifier() and f'the rule {name}' not in named else number}"] = rule
+            is_free = name.isidentifier() and name not in named and name not in manifest.rules
+            named[name if is_free else f"number {number}"] = rule
         points = [(fault.kind, fault.step, fault.on) for fault in wanted]
-        checked = self._background.run(check_story(self._session, Plan(_steps(story)), points, named))
+        checked = self._background.run(check_story(self._session, Plan(_steps(manifest, story)), points, named))
         if problem := self._mask(_problem(checked)):
             raise AssertionError(problem)
         seen = [it for it in entries(checked.outcomes[0].history, Observed) if it.who == "a"][-1:]
-        facts = {it.fact: it.actual for last in seen for it in last.readings if it.fact not in named}
-        return Result(len(checked.outcomes), facts, seen[0].truth if seen else {})
+        return Result(len(checked.outcomes), _facts(seen[0]) if seen else {}, seen[0].truth if seen else {})
 
     def close(self) -> None:
         self._background.close()
@@ -104,20 +107,14 @@ class App:
         self.close()
 
 
-def _steps(story: tuple[str, ...]) -> tuple[Step, ...]:
-    known = {step.action for it in STORIES.values() for step in it.steps}
-    told = steps(*story)
-    for step in told:
-        if step.action not in known or step.who not in ("a", "b"):
-            raise ValueError(f"There is no step {step.name!r}. {did_you_mean(step.action, known)}")
-    if not told:
+def _steps(manifest: manifests.Manifest, story: tuple[str, ...]) -> tuple[Step, ...]:
+    if not story:
         raise ValueError('The story has no steps. Give some, as in check("buy", "pay").')
-    # A customer who never signed up has no facts to read, so the check would be empty.
-    missing = {step.who for step in told if flow_of((step,)).has_customers} - {
-        it.who for it in told if it.kind.signs_up
-    }
-    signup = next(name for name, kind in STEP_KINDS.items() if kind.signs_up)
-    return steps(*(f"{'' if who == 'a' else 'b.'}{signup}" for who in sorted(missing)), *story)
+    return steps_from(manifest, manifest.stories.get(story[0], story) if len(story) == 1 else story)
+
+
+def _facts(seen: Observed) -> dict[str, Any]:
+    return {it.fact: it.actual for it in seen.readings if not rule_of(it.fact)}
 
 
 def _problem(checked: Checked) -> str:
@@ -126,5 +123,5 @@ def _problem(checked: Checked) -> str:
     headline, outcome, timeline = checked.problem
     lines = [f"  {words.timeline_line(line)}" for line in timeline]
     for seen in list(entries(outcome.history, Observed))[-1:]:
-        lines.append(f"Facts: { {it.fact: it.actual for it in seen.readings} }\nTruth: {dict(seen.truth)}")
+        lines.append(f"Facts: {_facts(seen)}\nTruth: {dict(seen.truth)}")
     return "\n".join([headline, *lines])

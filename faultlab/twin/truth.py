@@ -27,6 +27,10 @@ class Holdings:
     """How often `use` and each of the manifest's own steps succeeded."""
     perhaps_taken: Counter[str] = field(default_factory=Counter)
     """Further attempts at them, which a correct app may or may not have carried out."""
+    team: "Holdings | None" = None
+    """Whose team they have joined."""
+    invited_to: "Holdings | None" = None
+    """Whose team they may or may not be on yet."""
     _time: tuple[int, int] | None = None
 
     def now(self, twin: Twin) -> int:

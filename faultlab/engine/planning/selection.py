@@ -7,6 +7,7 @@ from faultlab.faults.services.at_moment import AtMoment
 from faultlab.manifest import Manifest
 from faultlab.manifest.advice import did_you_mean
 from faultlab.stories import FLOWS, STORIES, Story, plainest
+from faultlab.stories.own import stories_of
 from faultlab.twin import versions
 from graders.run_record import Scope
 from graders.scoring import AXES
@@ -16,9 +17,12 @@ class Selection:
     """Names of one sort add up, and a story with a fault or an axis narrows both. Raises UsageError."""
 
     def __init__(self, manifest: Manifest, only: tuple[str, ...] = ()) -> None:
-        self._skip = _checked(manifest.checks.skip, [*STORIES, *FAULTS], f"{manifest.path}: checks.skip")
-        chosen = _checked(only, [*AXES, *STORIES, *FAULTS], "--only")
-        self._stories, self._rest = chosen & STORIES.keys(), chosen - STORIES.keys()
+        for name in sorted(manifest.stories.keys() & {*AXES, *STORIES, *FAULTS, "build"}):
+            raise UsageError(f"{manifest.path}: stories.{name}: faultlab has something of that name. Choose another.")
+        self._all = stories = STORIES | stories_of(manifest)
+        self._skip = _checked(manifest.checks.skip, [*stories, *FAULTS], f"{manifest.path}: checks.skip")
+        chosen = _checked(only, [*AXES, *stories, *FAULTS], "--only")
+        self._stories, self._rest = chosen & stories.keys(), chosen - stories.keys()
         self._manifest = manifest
         self.flows = [flow for flow in FLOWS.values() if flow.applies(manifest)]
         if not self.flows:
@@ -41,7 +45,7 @@ class Selection:
 
     @property
     def stories(self) -> list[Story]:
-        wanted = (story for story in STORIES.values() if not self._stories or story.name in self._stories)
+        wanted = (story for story in self._all.values() if not self._stories or story.name in self._stories)
         fitting = (story for story in wanted if story.flow in self.flows and story.applies(self._manifest))
         return [story for story in fitting if story.name not in self._skip]
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
@@ -13,7 +13,8 @@ from faultlab.faults.crashes.crash import Crash
 from faultlab.faults.fault import Candidate, Fault
 from faultlab.faults.points import Abilities, StoryPoints
 from faultlab.manifest import Manifest
-from faultlab.stories import STEP_KINDS
+from faultlab.stories import STEP_KINDS, plainest
+from faultlab.stories.own import story_of
 
 MOST_TRIALS = 600
 MOST_RESTARTS = 36
@@ -38,6 +39,15 @@ class Entry:
     def fault(self) -> Fault:
         return self.plan.faults[0]
 
+    @property
+    def own_story(self) -> str:
+        """The name of the manifest's own story, if the fault strikes after that has left the plainest."""
+        if (story := story_of(self.plan.steps)) is None:
+            return ""
+        pairs = zip(story.steps, plainest(story.flow).steps, strict=False)
+        shared = takewhile(lambda pair: (pair[0].who, pair[0].action) == (pair[1].who, pair[1].action), pairs)
+        return "" if self.fault.step in (step.name for step, _ in shared) else story.name
+
 
 @dataclass
 class Sweep:
@@ -57,7 +67,13 @@ class Sweep:
     def entries(self, kinds: Iterable[type[Fault]], baselines: Sequence[Outcome]) -> list[Entry]:
         """In the order in which to run them: every fault's best point, then every fault's second best."""
         stories = [self.points(outcome) for outcome in baselines if outcome.plan.story.swept]
-        queues = [_spread(self._unlike(kind, stories))[: kind.most] for kind in kinds]
+        queues = []
+        for kind in kinds:
+            # Each of the manifest's own stories has its own share, so that the built-in ones cannot crowd it out.
+            shares = defaultdict(list)
+            for found in self._unlike(kind, stories):
+                shares[found.own_story].append(found)
+            queues += [_spread(share)[: kind.most] for share in shares.values()]
         ordered = [entry for round in zip_longest(*queues) for entry in round if entry is not None]
         self.coverage.capped -= len(ordered)
         kept = self.within_cap(sorted(ordered, key=lambda entry: entry.plan.restarts))
@@ -88,6 +104,7 @@ class Sweep:
                     alike = (
                         kind.kind,
                         entry.plan.flow,
+                        entry.own_story,
                         candidate.place.alike,
                         any(fault.uncovers for fault in entry.plan.faults),
                     )
@@ -106,7 +123,7 @@ class Sweep:
             plan = plan.cut_to(tuple(step for step in plan.steps if not step.kind.only_looks))
         if candidate.ends:
             plan = plan.until(fault.step)
-        rank = candidate.place.rank + (not story.matters(fault.step))
+        rank = candidate.place.rank + (not story.matters(fault.step) and not plan.action(fault.step).startswith("own:"))
         touched = {it.step for it in plan.faults}
         hidden = story.steps in self.uncovering and ("" in touched or touched & set(story.visits()))
         if hidden and not fault.needs_return and not candidate.place.on_return:
@@ -121,7 +138,7 @@ class Sweep:
         kept = []
         for entry in entries:
             flow, restarts = entry.plan.flow, entry.plan.restarts
-            budget = flow if flow.most_trials else restarts
+            budget = flow if flow.most_trials else (restarts, bool(entry.own_story))
             taken[budget] += 1
             if taken[budget] <= (flow.most_trials or (MOST_RESTARTS if restarts else self.most)):
                 kept.append(entry)

@@ -11,9 +11,11 @@ from faultlab.engine.results import Finding, Reproduced
 from faultlab.engine.run_log import Settings
 from faultlab.engine.triage import timeline
 from faultlab.engine.triage.ids import finding_id
+from faultlab.engine.trial.rules import METERING
 from faultlab.manifest import TRUTH_NAMES, evaluate, gives_time
 from faultlab.twin.currencies import format_amount
 from graders.history import STRANGER, Acted, Exited, Observed, Waited, entries, has
+from graders.rules.own import rule_of
 from graders.verdict import Breach
 
 # For rules that any story may break.
@@ -22,13 +24,20 @@ _FIXES: dict[tuple[str | None, ...], str] = {
 }
 
 
+def _wrong(breach: Breach) -> str:
+    """What is wrong, as a clause."""
+    return f"the rule {rule} is broken: {breach.actual}" if (rule := rule_of(breach.fact)) else breach.text
+
+
 def title(outcome: Outcome) -> str:
     breach, faults = outcome.verdict.breaches[0], outcome.plan.causes
     if not faults:
         acts = [act.text for act in entries(outcome.history, Acted) if act.step == breach.step]
         when = f"After {_lower(acts[-1])}" if acts else "With no fault"
-        return f"{when}, {breach.text}"
+        return f"{when}, {_wrong(breach)}"
     subject = " together with ".join([faults[-1].describe(), *(_lower(it.describe()) for it in faults[-2::-1])])
+    if rule := rule_of(breach.fact):
+        return f"{subject} breaks the rule {rule}: {breach.actual}"
     if breach.rule == "facts":
         whose = "that person's " * (breach.who == STRANGER)
         return f"{subject} leaves {whose}{breach.fact} at {_shown(breach.actual)}, not {_shown(breach.expected)}"
@@ -56,7 +65,7 @@ def _shown(value: Any) -> str:
 
 def describe(outcome: Outcome, settings: Settings, *, harsh: bool) -> Finding:
     plan, breach = outcome.plan, outcome.verdict.breaches[0]
-    lead = next(iter(plan.causes), None)
+    lead, rule = next(iter(plan.causes), None), rule_of(breach.fact)
     seen = [it for it in entries(outcome.history, Observed) if it.who == breach.who or not breach.who]
     return Finding(
         id=finding_id(outcome),
@@ -65,16 +74,16 @@ def describe(outcome: Outcome, settings: Settings, *, harsh: bool) -> Finding:
         title=title(outcome),
         story=plan.story.name,
         faults=[dump_fault(fault) for fault in plan.faults],
-        rule=breach.rule,
-        fact=breach.fact,
+        rule=rule or breach.rule,
+        fact=None if rule else breach.fact,
         expected=breach.expected,
-        actual=breach.actual,
+        actual=False if rule else breach.actual,
         reproduced=Reproduced(failed=0, of=0),
         steps=[asdict(step) for step in plan.steps],
         timeline=timeline.tell(outcome.history, plan),
         truth=dict(seen[-1].truth) if seen else {},
-        stake=_stake(outcome, breach, settings),
-        fix=lead.fix if lead else _FIXES.get(breach.kind or (), plan.story.fix),
+        stake="" if rule else _stake(outcome, breach, settings),
+        fix=lead.fix if lead else "" if rule else _FIXES.get(breach.kind or (), plan.story.fix),
         assumes=" ".join(_assumptions(outcome, breach, settings)),
         history=list(outcome.history),
         log=outcome.log,
@@ -85,6 +94,8 @@ def _assumptions(outcome: Outcome, breach: Breach, settings: Settings) -> Iterat
     plan = outcome.plan
     if not plan.faults and breach.rule == "facts" and (expect := settings.expects.get(breach.fact or "")):
         yield f'No fault is involved, so check that "{expect}" is the rule that you mean.'
+    if rule_of(breach.fact) == METERING:
+        yield "With no fault, each use put one unit on Stripe's meter at once."
     if plan.story.assumes:
         yield plan.story.assumes
     waited = next((it for it in reversed(outcome.history) if isinstance(it, Waited) and not it.in_story), None)

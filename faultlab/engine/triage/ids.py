@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Iterable
 
 from faultlab.engine.outcome import Outcome
+from graders.rules.own import rule_of
 
 
 def failing_action(outcome: Outcome) -> str:
@@ -24,8 +25,9 @@ def finding_id(outcome: Outcome) -> str:
     # Search may find the same faults in either order.
     breach, lead = outcome.verdict.breaches[0], min(outcome.plan.causes, key=outcome.plan.signature, default=None)
     breach = breach.stands_for or breach
-    subject = breach.fact if breach.rule in ("facts", "once") else breach.rule
+    subject = (rule_of(breach.fact) or breach.fact) if breach.rule in ("facts", "once") else breach.rule
     step = (lead and outcome.plan.action(lead.step)) or failing_action(outcome)
+    step = step.removeprefix("own:")
     name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {lead.kind if lead else ''} {step}".lower()).strip("-")
     return f"{name[:70]}-{_digest(identity(outcome))[:6]}"
 

@@ -22,6 +22,10 @@ _NO_FACTS = (
     "No fact could be used, so only the money rules were checked: that one request never charges, "
     "refunds or subscribes twice. Add [facts] to check what the app believes."
 )
+_ONLY_RULES = (
+    "No fact could be used, so only [rules] and the money rules were checked. "
+    "Add [facts] to check what the app believes."
+)
 
 
 def judge(log: RunLog, cases: Mapping[str, Case] | None = None) -> Judgement:
@@ -61,7 +65,7 @@ def report_of(log: RunLog) -> Report:
         warnings=_warnings(told) if judged.build.passed else [],
         notes=[*summary.notes, *_notes_on_accepted(log, judged, shown), *_notes(log, judged)],
         suggestion=summary.suggestion,
-        money_only=judged.build.passed and not judged.has_facts,
+        money_only=judged.build.passed and not (judged.has_facts or settings.rules),
         nothing_applied=judged.nothing_applied,
         only=list(settings.only),
         skipped=list(settings.skipped),
@@ -180,5 +184,5 @@ def _notes(log: RunLog, judged: Judgement) -> Iterator[str]:
     if idle := judged.idle_faults:
         yield f"Not scored, since they did not fire, or could not have failed in this app: {', '.join(idle)}."
     if judged.build.passed and not judged.has_facts:
-        yield _NO_FACTS
+        yield _ONLY_RULES if log.summary.settings.rules else _NO_FACTS
     yield from (f"Outside --only, and so not examined: {title(it)}." for it in log.of("support") if it.failed)

@@ -6,16 +6,18 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from faultlab.app import DatabaseError
-from faultlab.engine.trial import sessions
+from faultlab.engine.trial import app_facts, rules, sessions
 from faultlab.engine.trial.browser import Cookies, Page
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
 from faultlab.engine.trial.stored_times import as_unix_time
+from faultlab.engine.trial.truths import Truths
 from faultlab.engine.trial.wording import brief
-from faultlab.manifest import TIME_NAMES, Fact, Unfilled, evaluate, fill, gives_time, names_in, pick
+from faultlab.manifest import TIME_NAMES, Fact, Unfilled, evaluate, fill, gives_time, names_in, names_of, pick
 from faultlab.stories import flow_of
+from faultlab.stories.own import story_of
 from faultlab.twin.truth import Truth
-from graders.history import Observed, Reading, Requested, SignedOut, entries
+from graders.history import Observed, OwnStory, Reading, Requested, SignedOut, entries, has
 from graders.rules.facts import same
 
 
@@ -92,10 +94,16 @@ def _pick(state: TrialState, name: str, fact: Fact, page: Page) -> Any:
 
 
 async def observe(state: TrialState) -> list[Observed]:
-    """Each customer's facts, beside what is true in Stripe."""
+    """Each customer's facts and the user's rules, beside what is true in Stripe."""
     profile, flow, seen = state.profile, flow_of(tuple(state.done)), []
-    wanted = {name: fact for name, fact in flow.facts(state.manifest).items() if name not in profile.unjudged}
+    if (story := story_of(state.done)) and not has(state.history, OwnStory):
+        state.record(OwnStory(story.name))
+    ruled = rules.facts_named(state)
+    facts = {
+        name: it for name, it in flow.facts(state.manifest).items() if name in ruled or name not in profile.unjudged
+    }
     for customer in list(state.customers.values()):
+        wanted = {name: fact for name, fact in facts.items() if fact.about != "app" or customer.who == "a"}
         if any(fact.get for fact in wanted.values()):
             await sessions.renew(state, customer)
         state.reading_facts = any(fact.get or fact.run for fact in wanted.values())
@@ -103,14 +111,14 @@ async def observe(state: TrialState) -> list[Observed]:
         state.reading_facts = False
         # Stripe's side is read last, as it may have moved while the app was answering.
         truth = state.truth(customer)
+        truths = Truths(state, customer, truth)
         situation = _situation(state, customer, truth)
-        readings = _compare(state, values, truth, {} if state.care.learns else profile.references.get(situation, {}))
+        values = app_facts.for_this_trial(state, values, truths) if customer.who == "a" else values
+        every = _compare(state, values, truths, {} if state.care.learns else profile.references.get(situation, {}))
+        readings = tuple(it for it in every if it.fact not in profile.unjudged)
         if sessions.may_have_ended(state, customer) and await _is_signed_out(state, customer, readings, values):
             state.record(SignedOut(state.step, customer.who))
-        if customer.known and len(readings) == len(wanted) and not any(it.error for it in readings):
-            beliefs = {it.fact: it.actual for it in readings}
-            held = ((name, bool(rule(beliefs, truth.readings[0]))) for name, rule in profile.rules.items())
-            readings += tuple(Reading(name, holds, (True,)) for name, holds in held)
+        readings += tuple(rules.check(state, customer, truths, wanted, every))
         movements = truth.movements(by_payer=not flow.has_customers)
         seen.append(Observed(state.step, customer.who, readings, truth.values, movements, situation))
     return seen
@@ -145,20 +153,21 @@ def _situation(state: TrialState, customer: Customer, truth: Truth) -> str:
     wishes = {(it.step, it.purchase or place) for place, it in asked if it.asks_for != "account"}
     story = [(step.who, step.action) for step in state.done]
     timeless = {name: value for name, value in truth.values.items() if name not in TIME_NAMES}
-    whole = (story, customer.who, len(wishes), timeless, sorted(truth.tally().items()))
+    taken = [sorted((+counts).items()) for it in state.customers.values() for counts in (it.taken, it.perhaps_taken)]
+    whole = (story, customer.who, len(wishes), taken, timeless, sorted(truth.tally().items()))
     return hashlib.sha256(repr(whole).encode()).hexdigest()[:16]
 
 
 def _compare(
-    state: TrialState, values: Mapping[str, Any], truth: Truth, reference: Mapping[str, Any]
+    state: TrialState, values: Mapping[str, Any], truths: Truths, reference: Mapping[str, Any]
 ) -> tuple[Reading, ...]:
-    readings = []
+    readings, truth = [], truths.own
     for name, value in values.items():
         fact = state.copy.manifest.facts[name]
         # A job has something to show even though nobody has paid.
         due = bool(truth.gains) or not flow_of(tuple(state.done)).has_customers
         try:
-            allowed = _allowed(name, fact, truth, reference)
+            allowed = _allowed(name, fact, truths, reference)
         except ValueError as error:
             readings.append(Reading(name, error=f"its expect {error}"))
             continue
@@ -178,14 +187,14 @@ def _compare(
         if isinstance(value, Unfilled):
             if truth.gains:
                 readings.append(Reading(name, error=f"no reply gave a value for {{{value.name}}}"))
-        elif isinstance(value, _Unreadable):
+        elif isinstance(value, _Unreadable | app_facts.NotANumber):
             readings.append(Reading(name, error=str(value)))
         else:
             readings.append(Reading(name, value, allowed, mail=fact.mail is not None, calls=fact.calls is not None))
     return tuple(readings)
 
 
-def _allowed(name: str, fact: Fact, truth: Truth, reference: Mapping[str, Any]) -> tuple[Any, ...]:
+def _allowed(name: str, fact: Fact, truths: Truths, reference: Mapping[str, Any]) -> tuple[Any, ...]:
     if fact.expect is not None:
-        return tuple(evaluate(fact.expect, reading) for reading in truth.readings)
+        return tuple(evaluate(fact.expect, it) for it in truths.readings(fact.about, names_of(fact.expect)))
     return (reference[name],) if name in reference else ()

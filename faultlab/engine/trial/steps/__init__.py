@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
-from faultlab.engine.trial.steps import jobs, payments, purchases, requests, subscriptions, terms
+from faultlab.engine.trial.steps import jobs, own, payments, purchases, requests, subscriptions, terms
 from faultlab.stories import Step
 
 STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]] = {
@@ -44,6 +44,8 @@ STEP_ACTIONS: dict[str, Callable[[TrialState, Customer, Step], Awaitable[None]]]
     "ask_again": requests.request,
     "ask_declined": requests.request_declined,
     "wait": subscriptions.wait,
+    "use": own.use,
+    "own": own.take,
     "job": jobs.run_job,
     "cron": jobs.run_scheduled,
 }
