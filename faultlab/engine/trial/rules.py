@@ -12,7 +12,7 @@ from faultlab.engine.trial.truths import Truths
 from faultlab.manifest import TIME_NAMES, TRUTH_NAMES, evaluate, names_of
 from faultlab.stories import FLOWS, flow_of
 from graders.history import Reading
-from graders.rules.own import RULE
+from graders.rules.own import RULE, rule_of
 
 METERING = "usage"
 """faultlab's own rule, for an app that was seen to meter each use."""
@@ -23,6 +23,12 @@ _LONGEST_VALUE = 60
 def facts_named(state: TrialState) -> set[str | None]:
     expressions = (rule for rule in state.profile.rules.values() if isinstance(rule, str))
     return {state.manifest.fact_named(name) for rule in expressions for name in names_of(rule)}
+
+
+def names_facts(state: TrialState, reading: str) -> bool:
+    """Whether this is the reading of a rule that may compare facts with truth, as an `expect` does."""
+    rule = state.profile.rules.get(rule_of(reading) or "", "0")
+    return not isinstance(rule, str) or any(map(state.manifest.fact_named, names_of(rule)))
 
 
 def check(
