@@ -77,7 +77,7 @@ class Session:
         app = self.copy.app
         why_not = await asyncio.to_thread(app.sandbox.clock.why_app_stays)
         why = why_not or app.why_state_keeps_time()
-        sentence = f"faultlab cannot move {'the' if why_not else 'all of the'} app's clocks: {why}." if why else ""
+        sentence = f"faultlab cannot move the {'app' if why_not else 'database'}'s clock: {why}." if why else ""
         self.pool.profile = replace(self.pool.profile, moves_clock=not why_not, why_clock_stays=sentence)
 
     async def _play_first(self, plan: Plan) -> Outcome:

@@ -47,20 +47,26 @@ def test_the_customer_waits_out_a_short_rate_limit(tmp_path):
 
 
 def test_access_that_ends_at_a_story_time_some_seconds_ahead_is_no_finding(tmp_path):
-    ran = judge(tmp_path, "", "cancel_later_then_now", "no_signature", edits=SUBSCRIPTIONS)
-    assert ran.findings == [] and ran.status in (0, 3), ran.output
+    judge(tmp_path, "", "cancel_later_then_now", "no_signature", edits=SUBSCRIPTIONS).assert_clean()
 
 
 @pytest.mark.long
-def test_access_that_ends_by_date_is_unknown_but_access_that_never_ends_is_a_finding(tmp_path):
-    assert_unknown(judge(tmp_path, "", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS), "goes by the date")
+def test_access_that_ends_by_date_passes_but_access_that_never_ends_is_a_finding(tmp_path):
+    judge(tmp_path, "", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS).assert_clean()
     ran = judge(tmp_path, "never-expires", "cancel_at_period_end", "no_signature", edits=SUBSCRIPTIONS)
     assert [(it["story"], it["actual"]) for it in ran.findings] == [("cancel_at_period_end", True)], ran.output
 
 
-@pytest.mark.parametrize(("traits", "why"), [("", "goes by the date"), ("reconciles-old-rows", "recent orders")])
-def test_a_reconcile_job_that_leaves_new_orders_alone_is_unknown(tmp_path, traits, why):
-    assert_unknown(judge(tmp_path, traits, "pay", "lost_webhook", edits=RECONCILE), why)
+@pytest.mark.parametrize("traits", ["", "reconciles-old-rows"])
+def test_a_reconcile_job_that_leaves_new_orders_alone_is_run_when_they_are_old(tmp_path, traits):
+    judge(tmp_path, traits, "pay", "lost_webhook", edits=RECONCILE).assert_clean()
+
+
+def test_access_by_date_is_unknown_where_the_clock_cannot_be_moved(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAULTLAB_CLOCK_LIBRARY", "off")
+    no_shim = ('"python app.py serve"', '"python -E app.py serve"')
+    ran = judge(tmp_path, "", "cancel_at_period_end", "no_signature", edits=(*SUBSCRIPTIONS, no_shim))
+    assert_unknown(ran, "goes by the date. faultlab cannot move the app's clock")
 
 
 def test_a_reconcile_job_that_repairs_no_order_however_old_is_a_finding(tmp_path):

@@ -35,8 +35,10 @@ def answers(seen, type=DONE):
     return [sent.status for sent in entries(seen.outcome.history, Delivered) if (sent.step, sent.type) == ("pay", type)]
 
 
-def test_every_fault_has_a_test_here_and_survives_being_stored():
-    tested = set(re.findall(r'"(\w+)"', Path(__file__).read_text()))
+def test_every_fault_has_a_test_and_survives_being_stored():
+    # The witness has no queue, second instance or other service.
+    others = (Path(__file__).parents[1] / f"engine/test_{it}.py" for it in ("queues", "instances", "outside_calls"))
+    tested = set(re.findall(r'"(\w+)"', "".join(it.read_text() for it in (Path(__file__), *others))))
     assert not FAULTS.keys() - tested
     for kind in FAULTS.values():
         assert load_fault(dump_fault(kind("pay", "x", 2))) == kind("pay", "x", 2)
