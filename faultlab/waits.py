@@ -91,6 +91,8 @@ STRIPE_RETRIES = 3 * 86_400
 SHORT_WAIT = (2, 10, 35, 35, 35, 300, 600, 600, 3600, 3600)
 """The steps by which the clock is put forward for late work. Each gives a timer one tick. BullMQ looks for lost jobs
 at up to three ticks of 30 s, RQ at two of ten minutes, and Celery after an hour."""
+SHORT_WAIT_WITH_NO_QUEUE = (15, 900, 7200)
+"""Each step takes a fifth of a second, and every failing trial takes them all."""
 LEASES = (35, 35, 35, 600, 600, 3600)
 """The fewest of those that bring back a job which was never acknowledged."""
 LONG_WAIT = (4 * 3600, 8 * 3600, 11 * 3600)

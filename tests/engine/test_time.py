@@ -27,6 +27,11 @@ def test_a_nightly_job_passes_with_faults_in_it(tmp_path):
     ran.assert_clean()
 
 
+def test_a_nightly_job_may_end_access_some_days_after_the_period(tmp_path):
+    edits = (*SUBSCRIPTIONS, NIGHTLY, ("seconds = 1", "seconds = 0.3"))
+    judge(tmp_path, "expires-nightly,only-expires", "cancel_at_period_end", "no_signature", edits=edits).assert_clean()
+
+
 def test_a_nightly_job_that_hits_those_who_renewed_is_found(tmp_path):
     ran = judge(tmp_path, "expires-nightly,forgets-renewals", "renew", "no_return", edits=(*SUBSCRIPTIONS, NIGHTLY))
     (finding,) = ran.findings

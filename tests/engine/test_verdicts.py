@@ -123,10 +123,9 @@ def test_an_app_that_exits_is_restarted_with_a_warning(tmp_path):
     assert any("status 7" in warning for warning in ran.report["warnings"])
 
 
-def test_an_app_that_heals_after_the_deadline_is_unknown_and_not_a_finding(tmp_path):
+def test_an_app_that_backs_off_past_the_deadline_is_given_its_time(tmp_path):
     ran = run(witness(tmp_path, SHORT), "--env", "QUIRK=slow-retry", only=("pay", "write_fails"))
-    assert (ran.status, ran.findings) == (3, []), ran.output
-    assert "settle_seconds" in ran.report["unknown"][0]["why"]
+    ran.assert_clean()
 
 
 def test_a_key_that_blocks_the_second_purchase_is_found(tmp_path):

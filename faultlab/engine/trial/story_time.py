@@ -10,7 +10,6 @@ from faultlab.twin.truth import LIVE, period_end
 from graders.history import Waited
 
 _CRON_RUNS_ON_THE_WAY = 2
-_DAY = 86_400
 
 
 async def jump(state: TrialState, moment: int) -> None:
@@ -51,15 +50,17 @@ async def wait_out(state: TrialState, seconds: int) -> None:
 
 def steps_to_wait(state: TrialState) -> Iterator[int]:
     """As long as an app may put work off, but not so long that the story would take another turn."""
-    yield from waits.SHORT_WAIT
+    app = state.manifest.app
+    has_queue = app.worker or state.profile.lag or "redis" in app.servers
+    yield from waits.SHORT_WAIT if has_queue else waits.SHORT_WAIT_WITH_NO_QUEUE
     twin, customers = state.twin, state.customers.values()
     subscriptions = [it for customer in customers for it in customer.owned(twin, "subscription")]
     ends = [period_end(it) - waits.BEFORE_PERIOD_END for it in subscriptions if it["status"] in LIVE]
     unpaid = [state.began + waits.OPEN_CHECKOUT for it in customers if is_open(twin, it.unpaid)]
-    steps = [*waits.LONG_WAIT]
+    steps = [*waits.LONG_WAIT] if has_queue else [sum(waits.LONG_WAIT)]
     if subscriptions and not ends and state.done and state.done[-1].kind.jumps:
         # Access may end by date, some days after the period has.
-        steps += [_DAY] * (waits.GRACE_PERIOD // _DAY)
+        steps.append(waits.GRACE_PERIOD)
     for seconds in steps:
         if (seconds := min([seconds, *(limit - twin.now for limit in (*ends, *unpaid))])) > 0:
             yield seconds

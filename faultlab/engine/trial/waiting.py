@@ -10,7 +10,6 @@ from faultlab.engine.trial import cron, story_time
 from faultlab.engine.trial.state import TrialState
 from graders.history import Observed, SignedOut, Waited
 
-_MOST_CRON_RUNS = 3
 _MOST_PAUSES = 20
 _HOUR = 3600
 
@@ -29,7 +28,7 @@ async def wait_until_right(
     shortfall, runs = state.profile.why_clock_stays, dict.fromkeys(state.manifest.cron, 0)
 
     async def run_jobs(names: Iterable[str]) -> None:
-        for name in [it for it in names if runs[it] < _MOST_CRON_RUNS]:
+        for name in list(names):
             runs[name] += 1
             await cron.run(state, name)
 
@@ -50,7 +49,9 @@ async def wait_until_right(
     for seconds in story_time.steps_to_wait(state) if state.may_move_clock else ():
         before, activity = state.twin.now - began, state.activity
         await story_time.wait_out(state, seconds)
-        await run_jobs(it for it in runs if cron.next_time(state, it) <= state.twin.now)
+        # At its first time, once more when back-offs have had an hour, and at the very end.
+        due = (it for it in runs if cron.next_time(state, it) <= state.twin.now)
+        await run_jobs(it for it in due if runs[it] < 1 + (before + seconds >= _HOUR))
         if reconcile and before < waits.OLD_ENOUGH_TO_RECONCILE <= before + seconds:
             await reconcile()
         if await is_over(activity):
@@ -59,7 +60,7 @@ async def wait_until_right(
         if state.may_move_clock and state.disrupted and "node" in state.copy.app.shell.shims:
             await story_time.wait_out(state, _HOUR - 1 - state.copy.now % _HOUR)
             await asyncio.sleep(waits.ON_THE_HOUR)
-        await run_jobs(it for it, count in runs.items() if not count)
+        await run_jobs(it for it in runs if not runs[it] or state.cron_times[it] < state.twin.now)
         if reconcile and state.may_move_clock:
             await reconcile()
         await is_over(None)

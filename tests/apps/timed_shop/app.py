@@ -104,6 +104,8 @@ def subscription_changed(id, is_new):
     now = stripe.Subscription.retrieve(id)
     item, who = now["items"].data[0], now.metadata["who"]
     until = now.ended_at or item.current_period_end
+    if "only-expires" in TRAITS and now.ended_at:
+        return
     if "short-grace" in TRAITS and now.status == "past_due":
         until = item.current_period_start
     if "four-weeks" in TRAITS:
@@ -148,7 +150,7 @@ def access(token):
 
 
 def expire():
-    sql("update plans set live = 0 where until < ?", time.time() - 3 * DAY)
+    sql("update plans set live = 0 where until < ?", time.time() - 5 * DAY)
 
 
 def set_up():
