@@ -61,7 +61,8 @@ def of_run(report: Report, folder: Path | None, unwritten: Sequence[str] = ()) -
             _list("Unknown, which is not a pass", [f"{words.clip(it.what, 100)}: {it.why}" for it in report.unknown]),
             _list("Warnings", report.warnings),
             _list("Notes", words.notes(report)),
-            report.suggestion and f"Facts to paste into the manifest:\n{shorten(report.suggestion.strip(), 1500)}",
+            report.suggestion
+            and f"Facts and rules to paste into the manifest:\n{shorten(report.suggestion.strip(), 1500)}",
             "Call `finding` with an id, mend the app, and then call `replay`." if words.new(report) else "",
             _list("Not stored", unwritten),
             f"Run folder: {folder}" if folder else "",

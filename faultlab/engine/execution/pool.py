@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from faultlab.app import AppError
@@ -89,7 +90,7 @@ class Pool:
     async def is_sound(self, warm: WarmCopy) -> bool:
         """Whether the plainest story still works. If not, the copy's next trial gets a fresh app."""
         assert self.canary is not None
-        trial = await warm.run(self.canary, self.profile, QUICK, as_it_is=True)
+        trial = await warm.run(self.canary, replace(self.profile, rules={}), QUICK, as_it_is=True)
         warm.disown(trial)
         self.log.add(trial.outcome, "aside")
         warm.spoiled = not trial.outcome.passed

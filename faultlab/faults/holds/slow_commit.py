@@ -22,20 +22,28 @@ class SlowCommit(AtMoment):
 
     @classmethod
     def can_happen(cls, wrote: Wrote, actions: tuple[Action, ...]) -> bool:
-        return wrote.moment == "commit" and Action.FAIL in actions
+        return wrote.moment == "commit" and (Action.FAIL in actions or _is_in_redis(wrote))
 
     @classmethod
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
-        """Only where the same request has already written to another database, such as a queue."""
-        written: dict[tuple[str, str], set[str]] = defaultdict(set)
-        points = set()
+        """Only where the same request has already written to another database, or to what may be a queue."""
+        written: dict[tuple[str, str], list[Wrote]] = defaultdict(list)
+        points, has_worker = set(), any(it.startswith("worker") for it in story.can.processes)
         for wrote in entries(story.history, Wrote):
-            links = written[wrote.step, wrote.cause]
-            if wrote.moment == "commit" and links - {wrote.link}:
+            earlier = written[wrote.step, wrote.cause]
+            if _is_in_redis(wrote):
+                may_have_queued = has_worker and any(_is_in_redis(it) and it.table != wrote.table for it in earlier)
+            else:
+                may_have_queued = any(it.link != wrote.link for it in earlier)
+            if wrote.moment == "commit" and may_have_queued:
                 points.add((wrote.step, wrote.table, wrote.nth))
-            links.add(wrote.link)
+            earlier.append(wrote)
         return (it for it in super().sweep(story) if (it.fault.step, it.fault.on, it.fault.nth) in points)
 
     async def act(self, trial: TrialControls) -> Action:
         await trial.until_idle()
         return Action.PROCEED
+
+
+def _is_in_redis(wrote: Wrote) -> bool:
+    return wrote.table.startswith("redis ")
