@@ -6,15 +6,21 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
+from itertools import chain, zip_longest
+from typing import TypeVar
 
 from faultlab import waits
 from faultlab.app import AppError, Image, describe_unknown
 from faultlab.engine.execution.dask.cluster import connect
 from faultlab.engine.execution.dask.remote_trials import RemoteTrials
+from faultlab.engine.living import Lives
 from faultlab.engine.options import Options
 from faultlab.engine.outcome import QUICK, STORY, Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning import side_trials
+from faultlab.engine.planning.lives.drawing import Drawer
+from faultlab.engine.planning.lives.model import Life
 from faultlab.engine.planning.ruling_out import RuledOut
 from faultlab.engine.planning.search import Search
 from faultlab.engine.planning.sweep import Entry, Sweep, cap_for
@@ -33,7 +39,10 @@ from faultlab.manifest import Manifest
 from faultlab.stories import Story
 from graders.run_record import Incident, Role
 
-_SHARE_FOR_PAIRS = 0.8
+T = TypeVar("T")
+
+# How much of a search's time has gone when its lives with no fault end, and when its pairs of faults do.
+_END_OF_LIVES, _END_OF_PAIRS = 0.5, 0.8
 # A run keeps most of what it makes, so at Python's usual thresholds it scans the same objects again and again.
 _GC_THRESHOLDS = (20_000, 20, 20)
 
@@ -209,11 +218,11 @@ class Run(Session):
         """A prompt return page hides how long the webhook takes, so the lag is still to be learned without it."""
         return Care(patience=waits.STORY_PATIENCE) if plan.is_plain else QUICK
 
-    async def _work_through(self, entries: Iterator[Entry], attempt: Callable[[Entry], Awaitable[None]]) -> None:
+    async def _work_through(self, entries: Iterator[T], attempt: Callable[[T], Awaitable[None]]) -> None:
         if not self.options.until_first:
             return await self.pool.each(entries, attempt, self._remote.width if self._remote else 0)
 
-        def until_suspect() -> Iterator[Entry]:
+        def until_suspect() -> Iterator[T]:
             while not self.log.unexamined() and (entry := next(entries, None)):
                 yield entry
 
@@ -255,19 +264,31 @@ class Run(Session):
         search, began = Search(self._sweep, self.selection.faults, self.options.seed), time.monotonic()
         self._emit(PhaseBegan("Search"))
 
-        def within(entries: Iterator[Entry], share: float) -> Iterator[Entry]:
-            while time.monotonic() < began + share * self.options.search and (entry := next(entries, None)):
-                if entry.plan not in self.log and not self._ruled_out.stacks_on_a_failure(entry.plan):
+        def within(items: Iterator[T], share: float, is_new: Callable[[T], bool] = bool) -> Iterator[T]:
+            while time.monotonic() < began + share * self.options.search and (item := next(items, None)):
+                if is_new(item):
                     self.log.summary.searched += 1
-                    yield entry
+                    yield item
+
+        def is_new(entry: Entry) -> bool:
+            return entry.plan not in self.log and not self._ruled_out.stacks_on_a_failure(entry.plan)
+
+        async def live(drawn: tuple[Drawer, Life]) -> None:
+            if failure := await lives.live(*drawn):
+                self._notice(failure)
+            self._emit(TrialEnded())
 
         async def attempt(entry: Entry) -> None:
             await self._run(entry.plan, "search")
             self._emit(TrialEnded())
 
         singles = [it for it in self.log.of("sweep") if it.passed and it.all_fired and len(it.plan.causes) == 1]
-        await self._work_through(within(search.related_pairs(singles), _SHARE_FOR_PAIRS), attempt)
-        await self._work_through(within(search.drawn(stories), 1), attempt)
+        play, by_date = partial(self._run, role="aside"), self.pool.profile.goes_by_date
+        lives = Lives.after_stories(self.manifest, self.selection, self.log, play, waits=by_date)
+        await self._work_through(within(lives.drawn(), _END_OF_LIVES), live)
+        await self._work_through(within(search.related_pairs(singles), _END_OF_PAIRS, is_new), attempt)
+        in_turn = zip_longest(search.drawn(lives.passed, fewest=1, most=2), search.drawn(stories))
+        await self._work_through(within(filter(None, chain.from_iterable(in_turn)), 1, is_new), attempt)
 
     async def _examine(self) -> None:
         await self.pool.review()

@@ -9,13 +9,11 @@ from itertools import count, dropwhile
 
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
+from faultlab.engine.planning.generating import generated
 from faultlab.engine.planning.sweep import Entry, Sweep
 from faultlab.faults.fault import Candidate, Fault
 from faultlab.faults.points import StoryPoints
 from graders.history import Called, Delivered, Requested, Struck, Wrote
-
-_BATCH = 50
-_MOST_FAULTS = 4
 
 
 class Search:
@@ -64,9 +62,8 @@ class Search:
                 cost = 2 * (fault.on not in near) + derived + 2 * _is_slow(fault)
                 yield cost, Entry(plan.having(fault, *plan.faults))
 
-    def drawn(self, baselines: Sequence[Outcome]) -> Iterator[Entry]:
-        """Hypothesis only generates. Its shrinker needs many times more trials, and gives up on flaky ones."""
-        import hypothesis
+    def drawn(self, baselines: Sequence[Outcome], fewest: int = 2, most: int = 4) -> Iterator[Entry]:
+        """Some faults at once, in any of these stories or lives."""
         from hypothesis import strategies
 
         stories = []
@@ -74,25 +71,11 @@ class Search:
             story = self._sweep.points(outcome)
             faults = list(dict.fromkeys(candidate.fault for candidate in self._candidates(story)))
             if len(faults) > 1:
-                several = strategies.lists(strategies.sampled_from(faults), min_size=2, max_size=_MOST_FAULTS)
+                several = strategies.lists(strategies.sampled_from(faults), min_size=fewest, max_size=most)
                 distinct = several.map(lambda drawn: tuple(dict.fromkeys(drawn)))
                 stories.append(strategies.builds(Plan, strategies.just(story.steps), distinct))
-        settings = hypothesis.settings(
-            max_examples=_BATCH,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        plans: list[Plan] = []
-
-        def keep(plan: Plan) -> None:
-            plans.append(plan)
-
-        for batch in count() if stories else ():
-            hypothesis.seed(f"{self._seed}/{batch}")(settings(hypothesis.given(strategies.one_of(stories))(keep)))()
-            yield from map(Entry, plans)
-            plans.clear()
+        if stories:
+            yield from map(Entry, generated(strategies.one_of(stories), self._seed))
 
 
 def _is_slow(fault: Fault) -> bool:
