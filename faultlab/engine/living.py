@@ -125,7 +125,8 @@ def _is_among(failure: Outcome, others: Sequence[Outcome]) -> bool:
     """Whether the same went wrong in one of them, at the same step or on the same events."""
     events = _events(failure)
     return any(
-        failure.verdict.harms <= it.verdict.harms and (failing_action(failure) == failing_action(it) or events & _events(it))
+        failure.verdict.harms <= it.verdict.harms
+        and (failing_action(failure) == failing_action(it) or events & _events(it))
         for it in others
     )
 

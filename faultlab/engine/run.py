@@ -26,7 +26,7 @@ from faultlab.engine.planning.search import Search
 from faultlab.engine.planning.sweep import Entry, Sweep, cap_for
 from faultlab.engine.results import PhaseBegan, Remarked, Report, RunEvent, Suspected, TrialEnded
 from faultlab.engine.session import Session
-from faultlab.engine.suggesting import suggest_facts
+from faultlab.engine.suggesting import Suggester
 from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.cases import Triage, is_confirmed
 from faultlab.engine.triage.findings import title
@@ -92,12 +92,14 @@ class Run(Session):
 
     async def _after_build(self, cleanup: AsyncExitStack) -> None:
         pool, summary, canary = self.pool, self.log.summary, Plan(self.selection.plain[0].steps)
+        suggester = Suggester(self)
         if self.manifest.steps and not self.manifest.facts and canary.flow.has_customers:
             self._emit(PhaseBegan("Looking for facts"))
-            summary.suggestion = await suggest_facts(self, canary)
+            await suggester.learn_of_lag(canary)
         pool.canary, pool.on_revision = canary, self._notice
-        await all_of([self._try_likeliest(), pool.grow(self.options.jobs), self._play_stories()])
+        await all_of([self._try_likeliest(), pool.grow(self.options.jobs), self._play_stories(suggester)])
         stories = await self._learn_from_stories()
+        summary.suggestion = suggester.suggestion(self._played())
         self._sweep = Sweep(self.abilities, self.options.harsh, cap_for(self.manifest), summary.coverage)
         self._sweep.looks_later = pool.profile.goes_by_date
         self._triage = Triage(pool, self._sweep.can)
@@ -121,20 +123,25 @@ class Run(Session):
             if entry.rank == 0 and (await self._run(entry.plan, "sweep", self._care_for(entry.plan))).failed:
                 return
 
-    async def _play_stories(self) -> None:
+    async def _play_stories(self, suggester: Suggester) -> None:
         self._emit(PhaseBegan("Stories", len(self.selection.stories)))
 
         async def play(story: Story) -> None:
             # Again for the plainest too: the first trial of all shows calls that only warm a cache.
-            await self._run(Plan(story.steps), "story" if self.selection.scores(story) else "support", STORY)
+            plan = Plan(story.steps)
+            role: Role = "story" if self.selection.scores(story) else "support"
+            self._notice(await self.pool.run(plan, STORY, role, after_step=suggester.watching(plan)))
             self._emit(TrialEnded())
 
         await self.pool.each(self.selection.stories, play)
 
+    def _played(self) -> list[Outcome]:
+        return [it for story in self.selection.stories if (it := self.log.outcome_of(Plan(story.steps)))]
+
     async def _learn_from_stories(self) -> list[Outcome]:
         """Returns those that passed."""
         await self.pool.review()
-        played = [it for story in self.selection.stories if (it := self.log.outcome_of(Plan(story.steps)))]
+        played = self._played()
         self.learn(played)
         self.log.summary.why_no_writes = self.copy.app.why_no_writes()
         passed = [it for it in played if it.passed and it.applies]

@@ -129,7 +129,7 @@ def _webhook(app: App, handler: Handler | None) -> Table:
 
 
 def _example_fact(roles: dict[str, Handler], database: str | None) -> list[str]:
-    name, expect = "purchases", "payments - full_refunds"
+    name, expect = "purchases", "orders - full_refunds"
     if "subscribe" in roles:
         name, expect = "subscribed", "subscriptions > 0"
     source = ['get = "/me"', f'pick = "{name}"']
