@@ -20,6 +20,7 @@ _PRIVATE = re.compile(
     r"(?i)token|secret|passw|hash|salt|key$|otp|(^|_)(pin|ip|code)$|mail$|phone|address|postal|zip|birth|card|last4"
     r"|iban|(^|first|last|full|user|display|customer)_?name$|city|country"
 )
+_ID = re.compile(r"[a-z]{2,6}_(test_)?[A-Za-z0-9]{14,}|[0-9a-f-]{24,}")
 _WORD = re.compile(r"([A-Z]?[a-z]{1,16}|[A-Z]{1,16})([ _-]([A-Z]?[a-z]{1,16}|[A-Z]{1,16})){0,2}")
 
 
@@ -128,6 +129,8 @@ def _cells(table: str, owner: Owner, owned: Sequence[Sequence[Row]]) -> Iterator
     for column, values in columns.items():
         present = [it for it in values if it is not None]
         if column == owner.column or _BOOKKEEPING.search(column) or _PRIVATE.search(column) or not present:
+            continue
+        if all(_ID.fullmatch(str(it)) for it in present):
             continue
         if is_single:
             yield Cell(table, owner, "value", column)
