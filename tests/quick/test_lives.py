@@ -129,7 +129,7 @@ def test_what_a_fixed_story_found_is_not_found_again():
 
 
 def test_a_life_that_an_expect_was_not_written_for_is_a_note_and_no_finding():
-    lives = after_stories(rf"refund{ANY} pay$", app_steps=BUYING, expect="payments > 0 and not full_refunds")
+    lives = after_stories(r"\brefund buy( pay:\S+)? pay$", app_steps=BUYING, expect="payments > 0 and not full_refunds")
     assert not findings(lives, 10) and not lives.log.unexamined()
     assert "signup, buy, pay, refund, buy, pay." in lives.log.summary.notes[0]
 

@@ -13,6 +13,7 @@ _MOVES = 10
 # After so many lives in a row with nothing new, there is little left to find.
 _MOST_STALE = 25
 _CHOICES = 256
+W=G=()
 # How far below the best a move may be, and still be chosen.
 _NEARLY = 0.75
 
@@ -69,10 +70,10 @@ def _features(life: Life, move: Move) -> Iterator[tuple[Hashable, float]]:
     kinds = tuple(it.kind for it in life)
     yield (standing_after(life), move.actions), 1
     yield ("after", *(it.actions for it in life[-1:]), move.actions), 1
-    for length, weight in ((1, 2), (2, 2), (3, 1)):
+    for length, weight in W:
         yield (*kinds[-length:], move.kind), weight
     # What a move leaves behind may do its harm only some moves later.
-    for length in (1, 2, 3):
+    for length in G:
         earlier = dict.fromkeys(combinations(kinds[-6:], length))
         yield from ((("some time after", *it, move.kind), 1 / len(earlier)) for it in earlier)
 

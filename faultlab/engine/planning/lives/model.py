@@ -36,7 +36,7 @@ class Model:
 
     def _read(self, story: Outcome) -> Life:
         """What is left when no known move fits becomes a move of its own, for customers who stand as this one did."""
-        rest = tuple(it.action for it in story.plan.steps[1:] if it.do != "remind")
+        rest = _actions(story.plan.steps[1:])
         life: Life = ()
         standing, truth = Standing(), _last_truth(story)
         while rest:
@@ -50,7 +50,7 @@ class Model:
 
     def avoid(self, story: Iterable[Step]) -> None:
         """No life will have these steps in this order, whatever comes between them."""
-        self._avoided.append(tuple(f"{it.who}.{it.action}" for it in story if it.do != "remind")[1:])
+        self._avoided.append(_actions(story)[1:])
 
     def note_refusal(self, life: Life) -> None:
         """Its last move could not be made."""
@@ -76,7 +76,7 @@ class Model:
         return move.when(standing)
 
     def _is_avoided(self, life: Life) -> bool:
-        actions = [f"a.{action}" for move in life for action in move.actions] if self._avoided else []
+        actions = [action for move in life for action in move.actions] if self._avoided else []
         return any(_is_within(it, actions) for it in self._avoided)
 
 
@@ -100,6 +100,12 @@ def until(life: Life, step: str) -> Life:
     return life
 
 
+def _actions(story: Iterable[Step]) -> tuple[str, ...]:
+    """As a life would have them. There, `renew` also ends a trial."""
+    own = ((it.who, "renew" if it.do == "end_trial" else it.action) for it in story if it.do != "remind")
+    return tuple(action if who == "a" else f"{who}.{action}" for who, action in own)
+
+
 def _is_within(part: Sequence[str], whole: Sequence[str]) -> bool:
     rest = iter(whole)
     return all(it in rest for it in part)
@@ -110,9 +116,12 @@ def _last_truth(story: Outcome) -> Mapping[str, Any]:
 
 
 def _learned(actions: tuple[str, ...], before: Standing, truth: Mapping[str, Any]) -> Move:
-    if before.status == "none":
+    """A life goes on after the app's own steps. Any other may leave Stripe in a state that the model lacks."""
+    if not any(it.partition(":")[0] in ("own", "use") for it in actions) or truth.get("subscriptions", 0) > 1:
+        after = Standing("over")
+    elif before.status == "none":
         after = replace(before, charge="closed", in_dispute=False)
     else:
-        status = _STATUSES.get(truth.get("status", ""), "over") if truth.get("subscriptions", 0) <= 1 else "over"
+        status = _STATUSES.get(truth.get("status", ""), "over")
         after = Standing(status, status in ("live", "past_due") and bool(truth.get("cancels")), on_other_plan=True)
     return Move(actions, " ".join(actions), before.__eq__, lambda _: after, once=True)

@@ -85,7 +85,7 @@ SUBSCRIBING = (
     *_moves(lambda it: it.status in _BILLED and not it.cancels, _set(cancels=True), "cancel:later", "ask:cancel"),
     *_moves(lambda it: it.cancels, _set(cancels=False), "resume", "ask:resume"),
     *_moves(lambda it: it.status == "live" and not it.cancels, _set(status="past_due"), "renew:declined"),
-    *_moves(_is("past_due"), _set(status="live"), "recover"),
+    *_moves(_is("past_due"), _set(status="live"), "recover", "update_card"),
     *_moves(_is("past_due"), _ends, "exhaust"),
     # The step names one plan, so it cannot be asked for twice.
     Move(
@@ -94,6 +94,8 @@ SUBSCRIBING = (
         lambda it: it.status == "live" and not it.on_other_plan,
         _set(on_other_plan=True),
     ),
+    *_moves(_is("live"), _set(), "change_seats", "change_seats:fewer"),
+    *_moves(_is("live"), _set(), "pause unpause", once=True),
     *_moves(_is("live"), _set(), "wait:period"),
     *_moves(_is("ended"), _set(), "wait:weeks"),
     # What an app owes someone whom the Dashboard has deleted is its own affair.

@@ -63,17 +63,21 @@ class Reach:
 
     def _was_granted_on_a_new_plan(self, breach: Breach, seen: Sequence[Observed]) -> bool:
         """A period that grants nothing is wrong on any plan."""
-        known = {now.get("plan") for story in self._stories for then, now in pairwise(story) if _paid(then, now)}
+        known = {_tier(now) for story in self._stories for then, now in pairwise(story) if _paid(then, now)}
 
         def value(at: Observed) -> Any:
             return next((it.actual for it in at.readings if it.fact == breach.fact), None)
 
         paid = ((then, now) for then, now in pairwise(seen) if _paid(then.truth, now.truth))
-        return any(now.truth.get("plan") not in known and value(then) != value(now) for then, now in paid)
+        return any(_tier(now.truth) not in known and value(then) != value(now) for then, now in paid)
 
 
 def _observed(outcome: Outcome) -> list[Observed]:
     return [it for it in entries(outcome.history, Observed) if it.who == "a"]
+
+
+def _tier(truth: Truth) -> tuple[Any, Any]:
+    return truth.get("plan"), truth.get("quantity")
 
 
 def _paid(then: Truth, now: Truth) -> bool:
