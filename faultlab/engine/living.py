@@ -16,6 +16,7 @@ from faultlab.engine.run_log import RunLog
 from faultlab.engine.triage.ids import failing_action
 from faultlab.manifest import Manifest
 from faultlab.stories import STORIES, Step
+from faultlab.stories.naming import PAID, facts_naming
 from graders.history import Delivered, Stopped, entries
 
 _MOST_KEPT = 40
@@ -56,7 +57,8 @@ class Lives:
                 model.avoid(story.plan.until(story.verdict.breaches[0].step).steps)
             for name in sorted(STORIES.keys() & set(selection.skipped)):
                 model.avoid(_telling(STORIES[name].steps))
-        drawers = [Drawer(it, log.summary.settings.seed) for it in models]
+        counts = bool(facts_naming(manifest, *PAID))
+        drawers = [Drawer(it, log.summary.settings.seed, counts_periods=counts) for it in models]
         return cls(log, play, Reach(manifest.facts, passed), drawers, failed)
 
     def drawn(self) -> Iterator[tuple[Drawer, Life]]:

@@ -294,7 +294,8 @@ class Run(Session):
         lives = Lives.after_stories(self.manifest, self.selection, self.log, play, waits=by_date)
         await self._work_through(within(lives.drawn(), _END_OF_LIVES), live)
         await self._work_through(within(search.related_pairs(singles), _END_OF_PAIRS, is_new), attempt)
-        in_turn = zip_longest(search.drawn(lives.passed, fewest=1, most=2), search.drawn(stories))
+        swept = [it for it in stories if it.plan.story.swept]
+        in_turn = zip_longest(search.drawn(lives.passed, fewest=1, most=2), search.drawn(swept))
         await self._work_through(within(filter(None, chain.from_iterable(in_turn)), 1, is_new), attempt)
 
     async def _examine(self) -> None:

@@ -38,7 +38,7 @@ def after(truth, action, recurring):
     match action.removeprefix("ask:"):
         case "pay" | "clear" | "authenticate":
             return paid | {"plan": "basic"} if recurring else {"payments": truth["payments"] + 1}
-        case "renew" | "recover":
+        case "renew" | "recover" | "update_card":
             return ENDED if truth["cancels"] and action == "renew" else paid
         case "renew:declined":
             return {"status": "past_due"}
@@ -50,7 +50,7 @@ def after(truth, action, recurring):
             return {"plan": "pro" if truth["plan"] == "basic" else "basic"}
         case "refund":
             return {"full_refunds": truth["full_refunds"] + 1}
-    known = "signup|buy|subscribe|pay:(declined|delayed|challenged)|remind|wait.*|bounce|abandon|.*refund.*|.*dispute.*"
+    known = "signup|buy|subscribe|pay:(declined|delayed|challenged)|remind|pause|unpause|wait.*|bounce|abandon|.*refund.*|.*dispute.*"
     return {} if re.fullmatch(known, action) else None
 
 

@@ -9,18 +9,19 @@ from faultlab.engine.planning.lives.model import Life, Model, standing_after
 from faultlab.engine.planning.lives.moves import Move
 
 # A longer life shows more orders of steps for one sign-up, but is slower to shorten.
-_MOVES = 10
+_MOVES = 14
 # After so many lives in a row with nothing new, there is little left to find.
 _MOST_STALE = 25
 _CHOICES = 256
-W=G=()
+_CHANGES = ("change_plan", "change_seats")
 # How far below the best a move may be, and still be chosen.
-_NEARLY = 0.75
+_NEARLY = 0.9
 
 
 class Drawer:
-    def __init__(self, model: Model, seed: int) -> None:
-        self.model, self._seed = model, seed
+    def __init__(self, model: Model, seed: int, *, counts_periods: bool = False) -> None:
+        """A fact that `counts_periods` is not judged once a changed plan renews, so half of the lives go without."""
+        self.model, self._seed, self._sometimes_keeps_plan = model, seed, counts_periods
         self._seen: Counter[Hashable] = Counter()
         for life in model.told:
             self._seen.update(_features_of(life))
@@ -30,8 +31,8 @@ class Drawer:
         from hypothesis import strategies
 
         stale = 0
-        for choices in generated(strategies.binary(min_size=_MOVES, max_size=_MOVES), self._seed):
-            life = self._walk(choices)
+        for number, choices in enumerate(generated(strategies.binary(min_size=_MOVES, max_size=_MOVES), self._seed)):
+            life = self._walk(choices, keeps_plan=self._sometimes_keeps_plan and number % 2 == 1)
             features = list(_features_of(life))
             if any(not self._seen[it] for it in features):
                 stale = 0
@@ -44,7 +45,7 @@ class Drawer:
         """Only so many of its moves were made, so the rest is still to be seen."""
         self._seen.subtract(_features_of(life, lived))
 
-    def _walk(self, choices: Sequence[int]) -> Life:
+    def _walk(self, choices: Sequence[int], *, keeps_plan: bool) -> Life:
         life: Life = ()
         own: Counter[Hashable] = Counter()
 
@@ -53,6 +54,8 @@ class Drawer:
 
         for place, choice in enumerate(choices):
             moves = self.model.next_moves(life)
+            if keeps_plan and any(it.kind in _CHANGES for it in life):
+                moves = [it for it in moves if not it.kind.startswith("renew")]
             if place < len(choices) - 1:
                 moves = [it for it in moves if standing_after((*life, it)).status != "over"] or moves
             if not moves:
@@ -70,10 +73,10 @@ def _features(life: Life, move: Move) -> Iterator[tuple[Hashable, float]]:
     kinds = tuple(it.kind for it in life)
     yield (standing_after(life), move.actions), 1
     yield ("after", *(it.actions for it in life[-1:]), move.actions), 1
-    for length, weight in W:
+    for length, weight in ((1, 1), (2, 6), (3, 3)):
         yield (*kinds[-length:], move.kind), weight
     # What a move leaves behind may do its harm only some moves later.
-    for length in G:
+    for length in (2, 3):
         earlier = dict.fromkeys(combinations(kinds[-6:], length))
         yield from ((("some time after", *it, move.kind), 1 / len(earlier)) for it in earlier)
 

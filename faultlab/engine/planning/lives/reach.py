@@ -68,7 +68,7 @@ class Reach:
         def value(at: Observed) -> Any:
             return next((it.actual for it in at.readings if it.fact == breach.fact), None)
 
-        paid = ((then, now) for then, now in pairwise(seen) if _paid(then.truth, now.truth))
+        paid = ((then, now) for then, now in pairwise(seen) if now.step == breach.step and _paid(then.truth, now.truth))
         return any(_tier(now.truth) not in known and value(then) != value(now) for then, now in paid)
 
 
