@@ -42,7 +42,7 @@ from graders.run_record import Incident, Role
 T = TypeVar("T")
 
 # How much of a search's time has gone when its lives with no fault end, and when its pairs of faults do.
-_END_OF_LIVES, _END_OF_PAIRS = 0.5, 0.8
+_END_OF_LIVES, _END_OF_PAIRS = 0.5, 0.85
 # A run keeps most of what it makes, so at Python's usual thresholds it scans the same objects again and again.
 _GC_THRESHOLDS = (20_000, 20, 20)
 

@@ -77,7 +77,7 @@ def test_with_no_facts_only_the_money_rules_are_checked_and_facts_are_proposed(t
     ran = run(app, only=(*QUICK, "late", "no_signature"))
     assert ran.status == 0 and "only the money rules were checked" in ran.output
     assert (ran.report["scores"]["reconciliation"], ran.report["scores"]["authenticity"]) == (None, None)
-    assert "grants: 1 new row" in ran.output
+    assert "the rows of grants" in ran.output
     with (tmp_path / "faultlab.toml").open("a") as manifest:
         manifest.write(ran.report["suggestion"])
     pasted = run(app, only=("pay", "late"))

@@ -58,7 +58,7 @@ def play(plan, bug="$^", expect="invoices_paid", wrong=99):
     history, truth, told = [], NOTHING, ""
     for step in plan.steps:
         history.append(Acted(step.name, "a", step.action))
-        if (changes := after(truth, step.action, plan.flow.name == "subscribe")) is None:
+        if (changes := after(truth, step.action, plan.flow.name == "subscribe")) is None or step.who != "a":
             return Outcome(plan, (*history, Stopped(step.name, "a", "does not apply")))
         truth, told = truth | changes, f"{told} {step.action}"
         right, fails = evaluate(expect, truth), re.search(bug, told)

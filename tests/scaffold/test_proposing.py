@@ -2,20 +2,43 @@ import tomllib
 
 import pytest
 
-from faultlab.manifest.models import Fact
-from faultlab.scaffold.proposing import propose
+from faultlab.manifest import TRUTH_NAMES, Fact, Manifest
+from faultlab.scaffold.proposing import Sample, propose_facts, propose_rules
 
 EMAIL = "ada@example.com"
-BEFORE = {"users": [{"_id": "1", "email": EMAIL}, {"_id": "2"}]}
-AFTER = {"users": [{"_id": "1", "email": EMAIL, "credits": 100}, {"_id": "2"}], "orders": [{"_id": "3", "to": EMAIL}]}
+NOTHING = dict.fromkeys(TRUTH_NAMES, 0) | {"status": "none", "plan": "none", "currency": "none"}
+ORDER = {"orders": 1, "payments": 1, "amount_paid": 500, "currency": "usd"}
+LIVE = {"subscriptions": 1, "status": "active", "plan": "basic"}
+
+
+def sample(truth=None, *, facts=None, **tables):
+    return Sample(tables, {"email": EMAIL}, NOTHING | (truth or {}), facts or {})
+
+
+def user(**cells):
+    return [{"id": 1, "email": EMAIL, **cells}, {"id": 2, "email": "other@example.com"}]
+
+
+def proposed(samples, kind="sqlite", **facts):
+    text = propose_facts({kind: samples}, {name: Fact(**it) for name, it in facts.items()})
+    found = tomllib.loads(text).get("facts", {})
+    assert all(Fact(**it) for it in found.values())
+    return found, text
+
+
+def expects(samples, **facts):
+    return {name: it["expect"] for name, it in proposed(samples, **facts)[0].items()}
+
+
+BOUGHT = [sample(users=user(), sales=[]), sample(ORDER, users=user(credits=100), sales=[{"_id": "3", "to": EMAIL}])]
 SOURCES = {
     "mysql": {
         "credits": {"sql": "select `credits` from `users` where `email` = :email"},
-        "orders": {"sql": "select count(*) from `orders` where `to` = :email"},
+        "sales": {"sql": "select count(*) from `sales` where `to` = :email"},
     },
     "mongodb": {
         "credits": {"mongodb": "users", "find": {"email": "{email}"}, "pick": '[0]."credits"'},
-        "orders": {"mongodb": "orders", "find": {"to": "{email}"}, "pick": "length(@)"},
+        "sales": {"mongodb": "sales", "find": {"to": "{email}"}, "pick": "length(@)"},
     },
     "redis": {},
 }
@@ -23,9 +46,87 @@ SOURCES = {
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_facts_are_proposed_in_the_databases_own_terms(kind):
-    text = propose([BEFORE, BEFORE, AFTER], {"email": EMAIL}, {"status": "none", "payments": 1}, kind)
-    rules = {"credits": {"default": 0, "expect": "100 * payments"}, "orders": {"expect": "payments"}}
-    facts = tomllib.loads(text).get("facts", {})
+    facts, text = proposed(BOUGHT, kind)
+    rules = {"credits": {"default": 0, "expect": "100 * orders"}, "sales": {"expect": "orders"}}
     assert facts == {name: source | rules[name] for name, source in SOURCES[kind].items()}
-    assert all(Fact(**it) for it in facts.values())
-    assert "users.credits: None -> 100" in text
+    assert "not checked by any fact: users.credits, the rows of sales." in text
+
+
+def test_a_balance_and_an_order_found_through_its_key():
+    def order(status):
+        return [{"id": 7, "user_id": 1, "status": status}, {"id": 8, "user_id": 2, "status": "paid"}]
+
+    samples = [
+        sample(users=user(credits=5)),
+        sample(users=user(credits=5), orders=order("open")),
+        sample(ORDER, users=user(credits=105), orders=order("paid")),
+        sample(ORDER | {"refunds": 1, "amount_refunded": 100}, users=user(credits=85), orders=order("paid")),
+    ]
+    assert expects(samples) == {"credits": "5 + 100 * orders - amount_refunded // 5", "orders_paid": "orders"}
+    assert '"user_id" in (select id from "users" where "email" = :email)' in proposed(samples)[0]["orders_paid"]["sql"]
+
+
+def test_an_expect_must_hold_in_every_story():
+    samples = [
+        sample(users=user(state="free", tier=None, limit=1, visits=0)),
+        sample(LIVE, users=user(state="active", tier="basic", limit=5, visits=1)),
+        sample(LIVE | {"plan": "pro"}, users=user(state="active", tier="pro", limit=50, visits=1)),
+        sample(LIVE | {"status": "past_due"}, users=user(state="past_due", tier="basic", limit=5, visits=1)),
+        sample(LIVE, users=user(state="active", tier="basic", limit=5, visits=2)),
+        sample({"status": "canceled", "plan": "basic"}, users=user(state="canceled", tier=None, limit=1, visits=2)),
+    ]
+    assert expects(samples) == {
+        "state": "status if status != 'none' else 'free'",
+        "tier": "plan if subscriptions > 0 else 'none'",
+        "limit": "(5 if plan == 'basic' else 50) if subscriptions > 0 else 1",
+    }
+    assert "users.visits" in proposed(samples)[1]
+
+
+def test_what_a_fact_reads_is_not_proposed_again():
+    assert list(expects(BOUGHT, credits={"sql": "select u.credits from users u where email = :email"})) == ["sales"]
+    asked = [Sample(it.tables, it.values, it.truth, {"mine": count}) for count, it in enumerate(BOUGHT)]
+    assert list(expects(asked, mine={"get": "/me", "pick": "n"})) == ["credits"]
+    assert list(expects(BOUGHT, credits={"sql": "select 1"})) == ["users_credits", "sales"]
+
+
+def test_no_secret_or_personal_value_is_shown():
+    cells = {"licence": "Kq7-81Zx", "api_key": "opensesame", "last4": 4242, "full_name": "Ada", "note": EMAIL}
+    facts, text = proposed([sample(users=user()), sample(ORDER, users=user(**cells))])
+    assert not facts and not any(str(it) in text for it in cells.values())
+
+
+def test_nothing_is_proposed_from_some_of_the_steps():
+    text = propose_facts({"sqlite": BOUGHT}, {}, whole=False)
+    assert not tomllib.loads(text) and "users.credits" in text and "too slow" in text
+
+
+def rules(*truths, prices=({"amount": 500},), **more):
+    manifest = Manifest(path="faultlab.toml", app={}, prices={f"p{n}": it for n, it in enumerate(prices)}, **more)
+    text = propose_rules(manifest, [NOTHING, *(NOTHING | it for it in truths)])
+    return list(tomllib.loads(text).get("rules", {}).values()), text
+
+
+@pytest.mark.parametrize(
+    ("paid", "each", "holds"),
+    [({}, 500, True), ({"amount_paid": 1500}, 1500, True), ({"amount_paid": 50_000, "currency": "jpy"}, 500, False)],
+)
+def test_the_amount_is_the_one_that_the_prices_mean(paid, each, holds):
+    found, text = rules(ORDER | paid)
+    assert found == [f"amount_paid + amount_discounted == {each} * orders"]
+    assert ("does not hold" not in text) == holds
+
+
+def test_no_amount_is_proposed_where_orders_differ():
+    assert rules(ORDER, ORDER | {"amount_paid": 900}, prices=({"amount": 500}, {"amount": 900}))[0] == []
+
+
+def test_one_trial_is_proposed_even_where_the_app_gives_two():
+    assert rules(LIVE)[0] == []
+    assert rules(LIVE | {"trials": 1})[0] == rules(LIVE | {"trials": 2})[0] == ["trials <= 1"]
+    assert "got 2 trials" in rules(LIVE | {"trials": 2})[1]
+
+
+def test_a_manifest_with_rules_gets_no_second_table_and_no_rule_twice():
+    found, text = rules(ORDER | {"trials": 1}, rules={"mine": "trials < 3"})
+    assert not found and "# right_amount = " in text and "trials" not in text

@@ -16,6 +16,8 @@ _CHOICES = 256
 _CHANGES = ("change_plan", "change_seats")
 # How far below the best a move may be, and still be chosen.
 _NEARLY = 0.9
+# What a move counts for if something new could follow it.
+_AHEAD = 3
 
 
 class Drawer:
@@ -49,15 +51,21 @@ class Drawer:
         life: Life = ()
         own: Counter[Hashable] = Counter()
 
-        def worth(move: Move) -> float:
-            return sum(weight / (1 + self._seen[it] + own[it]) ** 2 for it, weight in _features(life, move))
-
-        for place, choice in enumerate(choices):
-            moves = self.model.next_moves(life)
+        def options(life: Life) -> list[Move]:
+            moves, standing = self.model.next_moves(life), standing_after(life)
             if keeps_plan and any(it.kind in _CHANGES for it in life):
                 moves = [it for it in moves if not it.kind.startswith("renew")]
-            if place < len(choices) - 1:
-                moves = [it for it in moves if standing_after((*life, it)).status != "over"] or moves
+            going_on = [it for it in moves if it.then(standing).status != "over"]
+            return going_on if going_on and len(life) < len(choices) - 1 else moves
+
+        def worth(move: Move) -> float:
+            now = sum(weight / (1 + self._seen[it] + own[it]) ** 2 for it, weight in _features(life, move))
+            # Some moves, such as a recovery, can only be reached through another.
+            triples = [(*(it.kind for it in life[-1:]), move.kind, it.kind) for it in options((*life, move))]
+            return now + _AHEAD * max((1 / (1 + self._seen[it] + own[it]) ** 2 for it in triples), default=0)
+
+        for choice in choices:
+            moves = options(life)
             if not moves:
                 break
             worths = {move: worth(move) for move in moves}

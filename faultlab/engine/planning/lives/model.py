@@ -1,5 +1,6 @@
 """What may follow what in this app: the moves that its stories showed to work, and nothing that they ruled out."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,8 @@ from graders.history import Observed, entries
 Life = tuple[Move, ...]
 """What happens to one customer after they sign up."""
 
+# One refusal may be chance, as when a credit pays the renewal that was to be declined.
+_MOST_REFUSALS = 3
 _STATUSES = {"active": "live", "trialing": "live", "past_due": "past_due", "canceled": "ended"}
 
 
@@ -20,7 +23,7 @@ class Model:
     def __init__(self, flow: Flow, passed: Iterable[Outcome], *, waits: bool = False, again: bool = True) -> None:
         """`passed` are the stories that went through. `again` is False if a customer need not be able to buy twice."""
         self._avoided: list[tuple[str, ...]] = []
-        self._refused: set[tuple[Standing, Move]] = set()
+        self._refused: Counter[tuple[Standing, Move]] = Counter()
         self._known = [it for it in MOVES[flow.name] if waits or not it.actions[0].startswith("wait")]
         self.told: list[Life] = []
         """The stories themselves, as far as they can be told in moves."""
@@ -54,13 +57,14 @@ class Model:
 
     def note_refusal(self, life: Life) -> None:
         """Its last move could not be made."""
-        self._refused.add((standing_after(life[:-1]), life[-1]))
+        self._refused[standing_after(life[:-1]), life[-1]] += 1
 
     def next_moves(self, life: Life) -> list[Move]:
         """Those worth trying next."""
         standing = standing_after(life)
         possible = (it for it in self.moves if self._may_follow(life, standing, it))
-        return [it for it in possible if (standing, it) not in self._refused and not self._is_avoided((*life, it))]
+        hopeful = (it for it in possible if self._refused[standing, it] < _MOST_REFUSALS)
+        return [it for it in hopeful if not self._is_avoided((*life, it))]
 
     def allows(self, life: Life) -> bool:
         standing = Standing()
