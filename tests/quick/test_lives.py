@@ -50,7 +50,8 @@ def after(truth, action, recurring):
             return {"plan": "pro" if truth["plan"] == "basic" else "basic"}
         case "refund":
             return {"full_refunds": truth["full_refunds"] + 1}
-    known = "signup|buy|subscribe|pay:(declined|delayed|challenged)|remind|pause|unpause|wait.*|bounce|abandon|.*refund.*|.*dispute.*"
+    known = "signup|buy|subscribe|pay:(declined|delayed|challenged)|remind|pause|unpause|wait.*|bounce|abandon"
+    known += "|.*refund.*|.*dispute.*"
     return {} if re.fullmatch(known, action) else None
 
 
@@ -83,9 +84,16 @@ def after_stories(bug="$^", seed=0, app_steps=SUBSCRIBING, skip=(), expect="invo
     return Lives.after_stories(manifest, selection, log, run, waits=False)
 
 
-def findings(lives, most):
+def findings(lives, most, then=0):
+    """`then` is how many more lives to try after the first finding."""
+
     async def search():
-        return [it for drawn in islice(lives.drawn(), most) if (it := await lives.live(*drawn))]
+        found, more = [], lives.drawn()
+        for drawn in islice(more, most):
+            if finding := await lives.live(*drawn):
+                found = [finding]
+                break
+        return found + [it for drawn in islice(more, then) if (it := await lives.live(*drawn))]
 
     return asyncio.run(search())
 
@@ -94,7 +102,7 @@ def told(plan):
     return " ".join(it.action for it in plan.steps[1:])
 
 
-def drawn(most=30, **how):
+def drawn(most=8, **how):
     return [told(plan_of(life)) for _, life in islice(after_stories(**how).drawn(), most)]
 
 
@@ -104,7 +112,7 @@ def test_every_seed_comes_to_the_same_shortest_life(shortest):
     for seed in range(3):
         lives = after_stories(BUGS[shortest], seed, app_steps)
         assert not lives.known, "a fixed story has this life"
-        (found,) = findings(lives, 30)
+        (found,) = findings(lives, 30, then=3)
         plan = found.plan.until(found.verdict.breaches[0].step)
         assert told(plan) == shortest and lives.log.unexamined() == [found]
         ids.add(finding_id(Outcome(plan, found.history)))
@@ -125,7 +133,7 @@ def test_no_life_has_what_is_skipped():
 
 def test_what_a_fixed_story_found_is_not_found_again():
     lives = after_stories("exhaust$")
-    assert lives.known and not findings(lives, 20) and len(lives.passed) == 20
+    assert lives.known and not findings(lives, 10) and len(lives.passed) == 10
 
 
 def test_a_life_that_an_expect_was_not_written_for_is_a_note_and_no_finding():

@@ -41,7 +41,11 @@ def propose_facts(
             default = _default(values)
             points = [(it.truth, default if value is None else value) for it, value in zip(some, values, strict=True)]
             source = cell.source(kind) if whole and len(proposed) < _MOST_FACTS else []
-            if source and any(it != points[0][1] for _, it in points) and (expect := fit(points)):
+            if (
+                source
+                and any(it != points[0][1] for _, it in points)
+                and (expect := fit(points, branches=cell.how == "value"))
+            ):
                 if cell.how != "value" and (cell.table, expect) in told:
                     continue
                 told.add((cell.table, expect))

@@ -29,24 +29,26 @@ _CONDITIONS = (
 _MOST_PLANS = 4
 
 
-def fit(points: Sequence[Point]) -> str | None:
+def fit(points: Sequence[Point], *, branches: bool = True) -> str | None:
+    """Rows that pile up over a life depend on its past, so a total of them should have no `branches`."""
     distinct = list({repr(it): it for it in points}.values())
-    return next((it for it in _candidates(distinct) if _holds(it, distinct)), None)
+    return next((it for it in _candidates(distinct, branches) if _holds(it, distinct)), None)
 
 
 def _holds(expect: str, points: Sequence[Point]) -> bool:
     return all(evaluate(expect, truth) == value for truth, value in points)
 
 
-def _candidates(points: Sequence[Point]) -> Iterator[str]:
+def _candidates(points: Sequence[Point], branches: bool) -> Iterator[str]:
     values = [value for _, value in points]
     if all(it in (0, 1) for it in values):
-        yield from (_COUNTS[:1] if type(values[0]) is int and all(it["orders"] <= 1 for it, _ in points) else ())
+        if not branches:
+            yield from _COUNTS
         yield from _CONDITIONS
     yield from _COPIED
     if all(type(it) in (int, float) for it in values):
         yield from _sums(points)
-    for condition in _CONDITIONS:
+    for condition in _CONDITIONS if branches else ():
         inside = [it for it in points if evaluate(condition, it[0])]
         outside = [value for truth, value in points if not evaluate(condition, truth)]
         if inside and outside and is_word(outside[0]) and all(it == outside[0] for it in outside):
@@ -69,7 +71,7 @@ def _sums(points: Sequence[Point]) -> Iterator[str]:
     rest = [(truth, Fraction(value) - start) for truth, value in points]
     lead = f"{points[0][1]} + " if start else ""
     for term in (*_COUNTS, *_AMOUNTS, *_TAKEN_BACK):
-        if (rate := _rate(term, rest)) and (rate.denominator == 1 or term.startswith("amount")):
+        if (rate := _rate(term, rest)) and rate.denominator == 1:
             yield lead + _times(rate, term)
     for term in ("orders", "payments", "periods_paid"):
         if (rate := _rate(term, rest)) and rate.denominator == 1:
@@ -77,6 +79,7 @@ def _sums(points: Sequence[Point]) -> Iterator[str]:
             for back in _TAKEN_BACK:
                 if (share := _rate(back, lost)) and share > 0:
                     yield f"{lead}{_times(rate, term)} - {_times(share, back)}"
+    yield from (lead + _times(rate, term) for term in _AMOUNTS if (rate := _rate(term, rest)))
 
 
 def _rate(term: str, points: Sequence[Point]) -> Fraction | None:
