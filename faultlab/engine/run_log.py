@@ -27,7 +27,7 @@ class Settings:
     only: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     seed: int = 0
-    rules: tuple[str, ...] = ()
+    rules: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, manifest: Manifest, options: Options, scope: Scope, skipped: list[str]) -> "Settings":
@@ -35,7 +35,7 @@ class Settings:
         expects = {name: fact.expect for name, fact in facts.items()}
         mail = tuple(name for name, fact in facts.items() if fact.mail is not None or fact.calls is not None)
         about = (dict(manifest.checks.accept), bool(app.worker), app.settle_seconds)
-        rules = tuple(manifest.rules)
+        rules = dict(manifest.rules)
         return cls(str(manifest.path), scope, expects, mail, *about, options.only, tuple(skipped), options.seed, rules)
 
 

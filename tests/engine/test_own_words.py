@@ -44,6 +44,13 @@ def test_a_step_that_the_app_carries_out_twice_is_caught(buggy):
         buggy.check("buy", "pay", "buy", "pay", "spend", faults=[Fault("double_click", "spend")])
 
 
+def test_a_step_may_charge_the_customer_but_only_once(correct, buggy):
+    story, faults = ("buy", "pay", "top_up"), [Fault("double_click", "top_up")]
+    assert correct.check(*story, faults=faults).truth["payments"] == 2
+    with pytest.raises(AssertionError, match="charged 3 times after asking twice"):
+        buggy.check(*story, faults=faults)
+
+
 def test_without_a_purchase_id_each_attempt_may_count(tmp_path):
     with opened(tmp_path, "", *METERED, ("{user}/{purchase}", "{user}")) as app:
         app.check("buy", "pay", "buy", "pay", "spend", faults=[Fault("double_click", "spend")])

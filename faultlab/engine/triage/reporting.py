@@ -12,6 +12,7 @@ from faultlab.engine.triage import timeline
 from faultlab.engine.triage.cases import seems_like
 from faultlab.engine.triage.findings import circumstances, describe, title
 from faultlab.engine.triage.ids import finding_id, former_ids
+from faultlab.manifest import names_of
 from faultlab.stories import plainest
 from graders.history import Called, Delivered, Observed, Requested, entries, has
 from graders.run_record import Case, Role, RunRecord, Trial
@@ -178,6 +179,20 @@ def _notes_on_accepted(log: RunLog, judged: Judgement, shown: Mapping[str, Outco
             yield f"{id} is accepted under [checks], but was not found. If it is fixed, remove it there."
 
 
+def _note_on_usage(log: RunLog) -> Iterator[str]:
+    """Where each use is not one unit on a meter, only the user can say what should be billed."""
+    settings = log.summary.settings
+    named = any("usage_billed" in names_of(it) for it in (*settings.expects.values(), *settings.rules.values()) if it)
+    for story in log.of("story", "support") if not named else ():
+        truths = (it.truth for it in entries(story.history, Observed) if it.truth.get("subscriptions"))
+        if odd := next((it for it in truths if it.get("usage_asked") != it.get("usage_billed")), None):
+            yield (
+                f"Stripe's meters were not checked: with no fault, usage_asked = {odd['usage_asked']} gave "
+                f"usage_billed = {odd['usage_billed']}. If use is metered, say what should hold under [rules]."
+            )
+            return
+
+
 def _notes(log: RunLog, judged: Judgement) -> Iterator[str]:
     if only := log.summary.settings.only:
         yield f"This is a partial run, of only {', '.join(only)}."
@@ -185,4 +200,5 @@ def _notes(log: RunLog, judged: Judgement) -> Iterator[str]:
         yield f"Not scored, since they did not fire, or could not have failed in this app: {', '.join(idle)}."
     if judged.build.passed and not judged.has_facts:
         yield _ONLY_RULES if log.summary.settings.rules else _NO_FACTS
+    yield from _note_on_usage(log)
     yield from (f"Outside --only, and so not examined: {title(it)}." for it in log.of("support") if it.failed)

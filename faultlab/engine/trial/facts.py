@@ -102,6 +102,7 @@ async def observe(state: TrialState) -> list[Observed]:
     facts = {
         name: it for name, it in flow.facts(state.manifest).items() if name in ruled or name not in profile.unjudged
     }
+    of_app: list[Reading] = []
     for customer in list(state.customers.values()):
         wanted = {name: fact for name, fact in facts.items() if fact.about != "app" or customer.who == "a"}
         if any(fact.get for fact in wanted.values()):
@@ -118,7 +119,8 @@ async def observe(state: TrialState) -> list[Observed]:
         readings = tuple(it for it in every if it.fact not in profile.unjudged)
         if sessions.may_have_ended(state, customer) and await _is_signed_out(state, customer, readings, values):
             state.record(SignedOut(state.step, customer.who))
-        readings += tuple(rules.check(state, customer, truths, wanted, every))
+        of_app += [it for it in every if facts[it.fact].about == "app"]
+        readings += tuple(rules.check(state, customer, truths, wanted, (*every, *of_app)))
         movements = truth.movements(by_payer=not flow.has_customers)
         seen.append(Observed(state.step, customer.who, readings, truth.values, movements, situation))
     return seen

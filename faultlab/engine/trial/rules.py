@@ -18,6 +18,7 @@ METERING = "usage"
 """faultlab's own rule, for an app that was seen to meter each use."""
 _WIDTH = ("customer", "team", "app")
 _LONGEST_VALUE = 60
+_EARLIEST_TIME = 1e9
 
 
 def facts_named(state: TrialState) -> set[str | None]:
@@ -76,7 +77,7 @@ def _of_expression(
             raise ValueError(f"it names {missing[0]}, which has no value")
         return None
     about = max((manifest.facts[it].about for it in facts.values()), key=_WIDTH.index, default="customer")
-    believed = {name: _comparable(beliefs[fact], names) for name, fact in facts.items()}
+    believed = {name: _comparable(beliefs[fact], rule) for name, fact in facts.items()}
     readings = [it | believed for it in truths.readings(about, names)]
     # Someone who has paid nothing may have no record yet.
     if not due and any(readings[0][name] is None for name in names):
@@ -91,11 +92,17 @@ def _of_expression(
     return True in results or f"{' '.join(rule.split())}, but {values}"
 
 
-def _comparable(value: Any, names: Sequence[str]) -> Any:
+def _comparable(value: Any, rule: str) -> Any:
     """Drivers hand over big integers and decimals as text, and times in many forms."""
+    if isinstance(value, str) and re.search(f"['\"]{re.escape(value)}['\"]", rule):
+        return value
     if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", value):
         value = float(value) if "." in value else int(value)
-    return as_unix_time(value) if value and TIME_NAMES & {*names} and not isinstance(value, float) else value
+    return as_unix_time(value) if value and TIME_NAMES & {*names_of(rule)} and not _is_amount(value) else value
+
+
+def _is_amount(value: Any) -> bool:
+    return isinstance(value, float) and value < _EARLIEST_TIME
 
 
 def _shown(value: Any) -> str:
