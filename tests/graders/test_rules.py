@@ -246,3 +246,12 @@ def test_a_job_may_bill_a_payer_as_often_as_its_clean_run_does():
     assert rules(Tallied("job", {}, {}), moved(one, one)) == ["once"]
     verdict = grade([Tallied("job", {}, {}, most_alike=2), moved(one, one)])
     assert (verdict.status, len(verdict.warnings)) == ("pass", 1)
+
+
+def test_a_retry_that_is_charged_twice_and_counted_once_leads_with_the_charge_and_keeps_its_id():
+    miscounted = Observed("pay", "a", (Reading("credits", 100, (200,)),), movements=(PAYMENT, PAYMENT))
+    [breach] = grade([asked(status=500), asked(), miscounted]).breaches
+    assert (breach.rule, breach.text) == ("once", "the customer is charged twice after asking once")
+    assert breach.harm == ("facts", "credits", "less")
+    second = Requested("buy#2", "a", "buy", 200, asks_for="payment")
+    assert grade([asked(), second, miscounted]).breaches[0].rule == "facts"

@@ -35,7 +35,10 @@ def with_leeway(state: TrialState, seen: Observed) -> Observed:
             return replace(reading, allowed=())
         for truth in _other_truths(state, customer, seen.truth, words_in(expect)) if expect and reading.allowed else ():
             with suppress(ValueError):
-                reading = replace(reading, allowed=(*reading.allowed, evaluate(expect or "", {**seen.truth, **truth})))
+                reading = replace(
+                    reading,
+                    allowed=(*reading.allowed, evaluate(expect or "", {**seen.truth, "now": state.twin.now, **truth})),
+                )
         return reading
 
     # Rules written in Python may compare facts with truth, as an `expect` does.

@@ -17,12 +17,12 @@ async def look(state: TrialState) -> list[Observed]:
     if state.stranger is None:
         return seen
     stranger, before = state.stranger
-    nothing, readings = state.truth(stranger).values, []
+    nothing, readings = state.truth(stranger), []
     for name, value in (await _read(state, stranger)).items():
         with suppress(ValueError):
-            due = evaluate(state.manifest.facts[name].expect or "", nothing)
+            due = evaluate(state.manifest.facts[name].expect or "", nothing.readings[0])
             readings.append(Reading(name, value, (due, before.get(name), None, 0, "", [])))
-    return [*seen, Observed(state.step, STRANGER, tuple(readings), nothing)]
+    return [*seen, Observed(state.step, STRANGER, tuple(readings), nothing.values)]
 
 
 async def watch_stranger(state: TrialState) -> str:

@@ -16,7 +16,7 @@ def note_holding(state: TrialState, customer: Customer, asks: Literal["again", "
         if seen.who == customer.who and seen.truth["subscriptions"] == live:
             for reading in (it for it in seen.readings if it.error is None):
                 facts.setdefault(reading.fact, []).append(reading.actual)
-    if live and not (asks == "plan" and _counts_subscriptions(state, truth.values)):
+    if live and not (asks == "plan" and _counts_subscriptions(state, truth.readings[0])):
         billing = tuple(it for it in truth.movements(by_payer=False) if it.kind == "subscription")
         state.record(Had(state.step, customer.who, asks, live, billing, facts))
 

@@ -42,7 +42,7 @@ BILLING_MODE = "billing_mode{type=classic|flexible! flexible{proration_discounts
 _FEEDBACK = "cancellation_details{comment feedback}"
 # The values of a list's `status` that are not one status.
 _STATUSES = {
-    None: [*cycle.RUNNING, "incomplete", "paused"],
+    None: [*cycle.RUNNING, "incomplete", "paused", "unpaid"],
     "ended": ["canceled", "incomplete_expired"],
     "all": None,
 }
