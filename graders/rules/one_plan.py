@@ -19,10 +19,11 @@ def grade(history: History) -> Iterator[Remark]:
         elif isinstance(entry, Observed) and (before := held.get(entry.who)):
             if before.asks == "plan":
                 yield from _after_plan_change(before, entry)
-            elif _gained_nothing(before, entry):
-                yield from _after_subscribing_again(before, entry)
-            else:
-                del held[entry.who]
+            elif doubled := list(_after_subscribing_again(before, entry)):
+                if _gained_nothing(before, entry):
+                    yield from doubled
+                else:
+                    del held[entry.who]
 
 
 def _after_plan_change(before: Had, seen: Observed) -> Iterator[Breach]:

@@ -96,6 +96,8 @@ def _assumptions(outcome: Outcome, breach: Breach, settings: Settings) -> Iterat
         yield f'No fault is involved, so check that "{expect}" is the rule that you mean.'
     if rule_of(breach.fact) == METERING:
         yield "With no fault, each use put one unit on Stripe's meter at once."
+    if breach.who == STRANGER:
+        yield "The Stripe account sells something else too, or may come to."
     if plan.story.assumes:
         yield plan.story.assumes
     waited = next((it for it in reversed(outcome.history) if isinstance(it, Waited) and not it.in_story), None)

@@ -9,6 +9,7 @@ from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import TrialState
 from faultlab.manifest import evaluate
 from faultlab.stories.naming import facts_naming, words_in
+from faultlab.twin.payable import is_open
 from faultlab.twin.truth import LIVE
 from graders.history import Observed, Reading
 
@@ -25,13 +26,13 @@ def with_leeway(state: TrialState, seen: Observed) -> Observed:
     customer, facts = state.customers.get(seen.who), state.manifest.facts
     if customer is None:
         return seen
-    is_open = _is_open_question(state, customer)
+    is_unclear = _is_unclear(state, customer)
 
     def loosened(reading: Reading) -> Reading:
         if reading.fact not in facts:
             return reading
         expect = facts[reading.fact].expect
-        if is_open or reading.fact in customer.unjudged:
+        if is_unclear or reading.fact in customer.unjudged:
             return replace(reading, allowed=())
         for truth in _other_truths(state, customer, seen.truth, words_in(expect)) if expect and reading.allowed else ():
             with suppress(ValueError):
@@ -42,14 +43,16 @@ def with_leeway(state: TrialState, seen: Observed) -> Observed:
         return reading
 
     # Rules written in Python may compare facts with truth, as an `expect` does.
-    kept = (it for it in seen.readings if it.fact not in state.profile.rules or not (is_open or customer.unjudged))
+    kept = (it for it in seen.readings if it.fact not in state.profile.rules or not (is_unclear or customer.unjudged))
     return replace(seen, readings=tuple(map(loosened, kept)))
 
 
-def _is_open_question(state: TrialState, customer: Customer) -> bool:
+def _is_unclear(state: TrialState, customer: Customer) -> bool:
     """Whether the subscriptions stand in a way that `status` and `plan` do not describe."""
     subscriptions = customer.owned(state.twin, "subscription")
     live = [it for it in subscriptions if it["status"] in LIVE]
+    if customer.asks_again and live and is_open(state.twin, customer.unpaid):
+        return True
     if (held := customer.held) and live and len(subscriptions) > held.ever:
         replaced = live[-1]["id"] == subscriptions[-1]["id"] and len(live) <= max(1, held.live)
         if not replaced:

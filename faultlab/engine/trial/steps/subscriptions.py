@@ -71,6 +71,7 @@ async def change_plan(state: TrialState, customer: Customer, step: Step) -> None
     # Only the plan changes. Given a new price alone, the API would put the quantity back to 1.
     if old.get("quantity") is not None:
         item["quantity"] = old["quantity"]
+    customer.objects["former_price"].append(old["price"]["id"])
     tell(state, customer, "The plan is changed from the Dashboard", of=True)
     state.twin.call("POST", f"/v1/subscriptions/{subscription['id']}", {"items": [item]})
 

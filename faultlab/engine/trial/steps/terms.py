@@ -4,7 +4,7 @@ from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps.payments import newest
 from faultlab.engine.trial.steps.purchases import tell
-from faultlab.engine.trial.steps.subscriptions import changeable, live
+from faultlab.engine.trial.steps.subscriptions import changeable, live, next_price
 from faultlab.stories import Step
 from faultlab.stories.naming import facts_naming
 from faultlab.twin import outside
@@ -27,23 +27,18 @@ async def change_seats(state: TrialState, customer: Customer, step: Step) -> Non
 async def downgrade(state: TrialState, customer: Customer, step: Step) -> None:
     subscription, twin = changeable(state, customer), state.twin
     current, items = price_of(subscription), subscription["items"]["data"]
-    plans = [
-        (price.amount, state.copy.prices[name])
-        for name, price in state.manifest.prices.items()
-        if price.interval and price.amount and price.currency == current["currency"]
-    ]
-    others = [it for it in plans if it[1] != current["id"]]
-    is_plain = len(items) == 1 and not (set_to_end(subscription) or subscription["discounts"])
-    if (
-        subscription["status"] != "active"
-        or subscription["schedule"]
-        or not (is_plain and 0 < len(others) < len(plans))
-    ):
+    is_plain = len(items) == 1 and not (
+        set_to_end(subscription) or subscription["discounts"] or subscription["schedule"]
+    )
+    if subscription["status"] != "active" or not is_plain:
         raise Stop
+    # Back to a plan that they had, since a cheaper price under [prices] may be an add-on's.
+    former = [it for it in customer.objects["former_price"] if it != current["id"]]
+    later = former[-1] if former else next_price(state, subscription)
     tell(state, customer, "The plan is set to change when the period ends, from the Dashboard", of=True)
     schedule = twin.call("POST", "/v1/subscription_schedules", {"from_subscription": subscription["id"]})
     seats = items[0].get("quantity") or 1
-    phases = [{"items": [{"price": price, "quantity": seats}]} for price in (current["id"], min(others)[1])]
+    phases = [{"items": [{"price": price, "quantity": seats}]} for price in (current["id"], later)]
     twin.call("POST", f"/v1/subscription_schedules/{schedule['id']}", {"phases": phases})
     customer.moves_at = period_end(subscription)
 
