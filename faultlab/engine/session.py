@@ -96,7 +96,7 @@ class Session:
 
     async def learn_of_dates(self, stories: Sequence[Outcome]) -> None:
         """An app that does the same on any day is swept on a clock that stays, so its trials need no resets."""
-        plans = [it.plan for it in stories if it.plan.jumps]
+        plans = [it.plan for it in stories if it.plan.jumps and it.plan.story.swept]
         if plans and self.pool.profile.moves_clock and not self.manifest.cron:
             failed = (await self.pool.run(side_trials.a_year_later(plans[0]), Care(probes=True))).failed
 

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from faultlab.manifest import Manifest
-from faultlab.stories.naming import DISPUTES, REFUNDS, has_step, judges_invoices, sees_all_subscriptions, speaks_of
+from faultlab.stories.naming import (
+    DISPUTES,
+    REFUNDS,
+    facts_naming,
+    has_step,
+    judges_invoices,
+    sees_all_subscriptions,
+    speaks_of,
+)
 from faultlab.stories.payments import BY_ACCOUNT, FOR_THE_ACCOUNT
 from faultlab.stories.story import Story, steps
 from faultlab.stories.subscriptions import FOLLOW, LIVE
@@ -48,7 +56,14 @@ STORIES = (
         needs=has_step("change_plan"),
     ),
     _story("later_downgrade", *LIVE, "change_plan", "renew", "downgrade", "renew", needs=speaks_of("plan")),
-    _story("seat_change", *LIVE, "change_seats", "change_seats:fewer", needs=speaks_of("quantity"), swept=True),
+    _story(
+        "seat_change",
+        *LIVE,
+        "change_seats",
+        "change_seats:fewer",
+        needs=lambda it: bool(facts_naming(it, "quantity")),
+        swept=True,
+    ),
     _story(
         "second_trial",
         *(*LIVE, "end_trial", "cancel", "subscribe", "pay"),

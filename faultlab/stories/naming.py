@@ -20,7 +20,7 @@ def facts_naming(manifest: Manifest, *words: str) -> set[str]:
 
 
 def speaks_of(*words: str) -> Callable[[Manifest], bool]:
-    return lambda manifest: bool(facts_naming(manifest, *words))
+    return lambda manifest: any(map(manifest.names_truth, words))
 
 
 def has_step(name: str) -> Callable[[Manifest], bool]:

@@ -1,6 +1,6 @@
 """One-time payments."""
 
-from faultlab.stories.naming import has_step, speaks_of
+from faultlab.stories.naming import facts_naming, has_step
 from faultlab.stories.story import Story, steps
 
 PAID = ("signup", "buy", "pay")
@@ -65,7 +65,7 @@ STORIES = (
         "order_edited",
         steps("signup", "buy", "pay:more"),
         "With adjustable_quantity the order can change on the Checkout page. Fulfil from the session's line items.",
-        applies=speaks_of("amount_paid"),
+        applies=lambda manifest: bool(facts_naming(manifest, "amount_paid")),
         swept=False,
     ),
     Story(

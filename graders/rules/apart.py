@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from graders.history import Acted, Had, History, Observed, Struck, Waited
+from graders.history import Acted, Had, History, Observed, OwnStory, Struck, Waited
 from graders.rules.facts import same
 from graders.verdict import Breach, Remark
 
@@ -13,8 +13,8 @@ def grade(history: History) -> Iterator[Remark]:
     personal: set[str] = set()
     actor = ""
     for entry in history:
-        if isinstance(entry, Struck | Waited | Had):
-            # From here a change may be late work, or the date's doing.
+        if isinstance(entry, Struck | Waited | Had | OwnStory):
+            # From here a change may be late work, the date's doing, or meant by the manifest's own step.
             return
         if isinstance(entry, Acted):
             actor = entry.who

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graders.history import Had, History, Observed, Requested
 from graders.rules.facts import same
+from graders.rules.own import rule_of
 from graders.verdict import Breach, Remark
 
 
@@ -36,9 +37,9 @@ def _after_plan_change(before: Had, seen: Observed) -> Iterator[Breach]:
 
 def _gained_nothing(before: Had, seen: Observed) -> bool:
     """Whether each fact reads as it has at some time without the second subscription."""
-    return bool(seen.readings) and all(
-        it.error is None and any(same(it.actual, earlier) for earlier in before.facts.get(it.fact, ()))
-        for it in seen.readings
+    facts = [it for it in seen.readings if rule_of(it.fact) is None]
+    return bool(facts) and all(
+        it.error is None and any(same(it.actual, earlier) for earlier in before.facts.get(it.fact, ())) for it in facts
     )
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from faultlab.engine.trial.customer import Customer
+from faultlab.engine.trial.rules import names_facts
 from faultlab.engine.trial.state import TrialState
-from faultlab.manifest import evaluate
+from faultlab.engine.trial.truths import Truths
+from faultlab.manifest import evaluate, names_of
 from faultlab.stories.naming import facts_naming, words_in
 from faultlab.twin.payable import is_open
 from faultlab.twin.truth import LIVE
@@ -23,27 +25,24 @@ def judge_only(state: TrialState, customer: Customer, *words: str) -> None:
 
 
 def with_leeway(state: TrialState, seen: Observed) -> Observed:
-    customer, facts = state.customers.get(seen.who), state.manifest.facts
-    if customer is None:
-        return seen
-    is_unclear = _is_unclear(state, customer)
+    customer, facts = state.customers[seen.who], state.manifest.facts
+    unjudged = {it: set(facts) if _is_unclear(state, it) else it.unjudged for it in state.customers.values()}
 
     def loosened(reading: Reading) -> Reading:
-        if reading.fact not in facts:
+        if (fact := facts.get(reading.fact)) is None:
             return reading
-        expect = facts[reading.fact].expect
-        if is_unclear or reading.fact in customer.unjudged:
+        if any(reading.fact in names for it, names in unjudged.items() if it is customer or fact.about != "customer"):
             return replace(reading, allowed=())
-        for truth in _other_truths(state, customer, seen.truth, words_in(expect)) if expect and reading.allowed else ():
-            with suppress(ValueError):
-                reading = replace(
-                    reading,
-                    allowed=(*reading.allowed, evaluate(expect or "", {**seen.truth, "now": state.twin.now, **truth})),
-                )
+        for other in _other_truths(state, customer, seen.truth, words_in(fact.expect)):
+            if fact.expect and reading.allowed:
+                with suppress(ValueError):
+                    usual = Truths(state, customer, state.truth(customer)).readings(fact.about, names_of(fact.expect))[
+                        0
+                    ]
+                    reading = replace(reading, allowed=(*reading.allowed, evaluate(fact.expect, usual | other)))
         return reading
 
-    # Rules written in Python may compare facts with truth, as an `expect` does.
-    kept = (it for it in seen.readings if it.fact not in state.profile.rules or not (is_unclear or customer.unjudged))
+    kept = (it for it in seen.readings if not (unjudged[customer] and names_facts(state, it.fact)))
     return replace(seen, readings=tuple(map(loosened, kept)))
 
 

@@ -7,7 +7,8 @@ from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.facts import observe, read_all
 from faultlab.engine.trial.leeway import with_leeway
 from faultlab.engine.trial.state import TrialState
-from faultlab.manifest import evaluate
+from faultlab.engine.trial.truths import Truths
+from faultlab.manifest import evaluate, names_of
 from faultlab.stories import mirrors
 from graders.history import STRANGER, Observed, Reading
 
@@ -20,7 +21,8 @@ async def look(state: TrialState) -> list[Observed]:
     nothing, readings = state.truth(stranger), []
     for name, value in (await _read(state, stranger)).items():
         with suppress(ValueError):
-            due = evaluate(state.manifest.facts[name].expect or "", nothing.readings[0])
+            expect = state.manifest.facts[name].expect or ""
+            due = evaluate(expect, Truths(state, stranger, nothing).readings("customer", names_of(expect))[0])
             readings.append(Reading(name, value, (due, before.get(name), None, 0, "", [])))
     return [*seen, Observed(state.step, STRANGER, tuple(readings), nothing.values)]
 
@@ -36,7 +38,8 @@ async def watch_stranger(state: TrialState) -> str:
 
 async def _read(state: TrialState, stranger: Customer) -> dict[str, Any]:
     """The app can know a stranger only by their address, and need not answer for them at all."""
-    facts = {name: it for name, it in state.manifest.facts.items() if it.expect and "email" in it.names}
+    personal = {name: it for name, it in state.manifest.facts.items() if it.about == "customer"}
+    facts = {name: it for name, it in personal.items() if it.expect and "email" in it.names}
     state.reading_facts = any(fact.get or fact.run for fact in facts.values())
     values = await read_all(state, stranger, facts)
     state.reading_facts = False
