@@ -51,7 +51,7 @@ def after(truth, action, recurring):
         case "refund":
             return {"full_refunds": truth["full_refunds"] + 1}
     known = "signup|buy|subscribe|pay:(declined|delayed|challenged)|remind|pause|unpause|wait.*|bounce|abandon"
-    known += "|.*refund.*|.*dispute.*"
+    known += "|own:.*|.*refund.*|.*dispute.*"
     return {} if re.fullmatch(known, action) else None
 
 
@@ -70,9 +70,9 @@ def play(plan, bug="$^", expect="invoices_paid", wrong=99):
     return Outcome(plan, tuple(history))
 
 
-def after_stories(bug="$^", seed=0, app_steps=SUBSCRIBING, skip=(), expect="invoices_paid"):
+def after_stories(bug="$^", seed=0, app_steps=SUBSCRIBING, skip=(), expect="invoices_paid", **more):
     facts = {"fact": {"sql": "select 1", "expect": expect}}
-    manifest = Manifest(path="faultlab.toml", app={}, steps=app_steps, facts=facts, checks={"skip": skip})
+    manifest = Manifest(path="faultlab.toml", app={}, steps=app_steps, facts=facts, checks={"skip": skip}, **more)
     selection = Selection(manifest)
     log = RunLog(Summary(Settings("faultlab.toml", selection.scope, seed=seed)))
     for story in selection.stories:
@@ -129,6 +129,13 @@ def test_no_life_has_what_is_skipped():
     assert not any(re.search("cancel:later.* renew( |$)", it) for it in drawn(skip=("cancel_at_period_end",)))
     assert all(it.split().count("subscribe") == 1 for it in drawn(skip=("resubscribe",)))
     assert all(it.split().count("buy") == 1 for it in drawn(skip=("two_purchases",), app_steps=BUYING))
+
+
+def test_the_apps_own_steps_are_taken_where_its_stories_take_them():
+    app_steps = SUBSCRIBING | {"invite": {"post": "/"}}
+    lives = drawn(app_steps=app_steps, stories={"team": ["signup", "subscribe", "pay", "invite"]})
+    assert any(re.search("(renew|recover|change_plan) own:invite .+", it) for it in lives)
+    assert not any(re.search("( cancel|exhaust|declined) own:invite", it) for it in lives)
 
 
 def test_what_a_fixed_story_found_is_not_found_again():

@@ -16,6 +16,8 @@ Life = tuple[Move, ...]
 
 # One refusal may be chance, as when a credit pays the renewal that was to be declined.
 _MOST_REFUSALS = 3
+_OWN = ("own", "use")
+_STANDING = ("status", "subscriptions", "cancels", "plan", "payments", "refunds")
 _STATUSES = {"active": "live", "trialing": "live", "past_due": "past_due", "canceled": "ended"}
 
 
@@ -41,10 +43,13 @@ class Model:
         """What is left when no known move fits becomes a move of its own, for customers who stand as this one did."""
         rest = _actions(story.plan.steps[1:])
         life: Life = ()
-        standing, truth = Standing(), _last_truth(story)
+        standing, truth, alone = Standing(), _last_truth(story), _standing_alone(story)
         while rest:
             fitting = (it for it in self._known if rest[: len(it.actions)] == it.actions and it.when(standing))
-            if (move := next(fitting, None)) is None:
+            move = next(fitting, None)
+            if move is None and life and rest[0] in alone:
+                move = _own(rest[0], standing)
+            if move is None:
                 worth_adding = life and not all(it.kind.only_waits for it in steps(*rest))
                 return (*life, _learned(rest, standing, truth)) if worth_adding else life
             life, standing, rest = (*life, move), move.then(standing), rest[len(move.actions) :]
@@ -119,9 +124,27 @@ def _last_truth(story: Outcome) -> Mapping[str, Any]:
     return next((it.truth for it in reversed(list(entries(story.history, Observed))) if it.who == "a"), {})
 
 
+def _standing_alone(story: Outcome) -> set[str]:
+    """The app's own steps that left nothing to pay, and left the customer standing as before."""
+    seen = {it.step: [it.truth.get(name) for name in _STANDING] for it in entries(story.history, Observed)}
+    taken = story.plan.steps
+    return {
+        step.action
+        for before, step, after in zip(taken, taken[1:], (*taken[2:], None), strict=False)
+        if step.do in _OWN and seen.get(before.name) == seen.get(step.name) and not (after and after.kind.pays)
+    }
+
+
+def _own(action: str, shown: Standing) -> Move:
+    def place(it: Standing) -> tuple[object, ...]:
+        return it.status, it.cancels, "new" if it.charge == "kept" else it.charge
+
+    return Move((action,), action, lambda it: place(it) == place(shown), lambda it: it)
+
+
 def _learned(actions: tuple[str, ...], before: Standing, truth: Mapping[str, Any]) -> Move:
     """A life goes on after the app's own steps. Any other may leave Stripe in a state that the model lacks."""
-    if not any(it.partition(":")[0] in ("own", "use") for it in actions) or truth.get("subscriptions", 0) > 1:
+    if not any(it.partition(":")[0] in _OWN for it in actions) or truth.get("subscriptions", 0) > 1:
         after = Standing("over")
     elif before.status == "none":
         after = replace(before, charge="closed", in_dispute=False)
