@@ -7,13 +7,13 @@ import asyncio
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
 from faultlab import manifest
 from faultlab.engine.living import Lives
 from faultlab.engine.options import Options
-from faultlab.engine.planning.lives.drawing import Drawer
 from faultlab.engine.planning.lives.model import plan_of
 from faultlab.engine.run import _END_OF_LIVES, Run
 from tests.support.apps import prepare_app
@@ -29,9 +29,9 @@ class EachSeed(Run):
             print(f"  seed {seed}: {await self._until_failure(seed)}", flush=True)
 
     async def _until_failure(self, seed):
+        self.log.summary.settings = replace(self.log.summary.settings, seed=seed)
         play, by_date = partial(self._run, role="aside"), self.pool.profile.goes_by_date
         lives = Lives.after_stories(self.manifest, self.selection, self.log, play, waits=by_date)
-        drawer = Drawer(lives.drawers[0].model, seed, counts_periods=True)
         began, found = time.monotonic(), []
 
         async def live(numbered):
@@ -42,7 +42,7 @@ class EachSeed(Run):
         def goes_on(_):
             return not found and time.monotonic() - began < _END_OF_LIVES * SECONDS
 
-        await self.pool.each(takewhile(goes_on, enumerate(drawer.lives(), 1)), live)
+        await self.pool.each(takewhile(goes_on, enumerate(lives.drawers[0].lives(), 1)), live)
         return found[0] if found else "not found"
 
 

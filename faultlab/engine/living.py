@@ -57,7 +57,7 @@ class Lives:
                 model.avoid(story.plan.until(story.verdict.breaches[0].step).steps)
             for name in sorted(STORIES.keys() & set(selection.skipped)):
                 model.avoid(_telling(STORIES[name].steps))
-        counts = bool(facts_naming(manifest, *PAID))
+        counts = any(manifest.facts[it].expect not in PAID for it in facts_naming(manifest, *PAID))
         drawers = [Drawer(it, log.summary.settings.seed, counts_periods=counts) for it in models]
         return cls(log, play, Reach(manifest.facts, passed), drawers, failed)
 

@@ -96,6 +96,12 @@ def test_no_secret_or_personal_value_is_shown():
     assert not facts and not any(str(it) in text for it in cells.values())
 
 
+@pytest.mark.parametrize("odd", [float("nan"), float("inf"), [1], {"a": 1}, 'it\'s "so"\n', 10**30])
+def test_odd_values_and_names_still_give_toml(odd):
+    paid = sample(ORDER, users=user(odd=odd, **{"{a}\n": 1}), sales=[{"to": EMAIL, "odd": odd}])
+    assert expects([BOUGHT[0], paid])["sales"] == "orders"
+
+
 def test_nothing_is_proposed_from_some_of_the_steps():
     text = propose_facts({"sqlite": BOUGHT}, {}, whole=False)
     assert not tomllib.loads(text) and "users.credits" in text and "too slow" in text

@@ -1,6 +1,7 @@
 """Finds one customer's rows in a database, and what could be read from them."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -104,7 +105,9 @@ class Cell:
 
 def is_word(value: Any) -> bool:
     """Whether it may be shown: a number, or a label such as `past_due`. An id, address or token never is."""
-    return value is None or isinstance(value, int | float) or (isinstance(value, str) and bool(_WORD.fullmatch(value)))
+    if isinstance(value, str):
+        return bool(_WORD.fullmatch(value))
+    return value is None or (isinstance(value, int | float) and math.isfinite(value))
 
 
 def changing_cells(samples: Sequence[Sample]) -> Iterator[tuple[Cell, list[Any]]]:

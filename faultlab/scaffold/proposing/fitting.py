@@ -46,7 +46,7 @@ def _candidates(points: Sequence[Point], branches: bool) -> Iterator[str]:
             yield from _COUNTS
         yield from _CONDITIONS
     yield from _COPIED
-    if all(type(it) in (int, float) for it in values):
+    if all(type(it) in (int, float) and is_word(it) for it in values):
         yield from _sums(points)
     for condition in _CONDITIONS if branches else ():
         inside = [it for it in points if evaluate(condition, it[0])]
