@@ -30,7 +30,7 @@ def correct(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def buggy(tmp_path_factory):
-    with opened(tmp_path_factory.mktemp("shop"), "no_keys,forgets_members,counts_repeats", *METERED) as app:
+    with opened(tmp_path_factory.mktemp("shop"), "no_keys,forgets_members", *METERED) as app:
         yield app
 
 
@@ -73,6 +73,24 @@ def test_each_use_is_metered_once(correct, buggy):
     assert (result.truth["usage_billed"], result.facts["until"]) == (2, result.truth["paid_until"])
     with pytest.raises(AssertionError, match=r"breaks the rule usage: .* usage_billed = 2, usage_asked = 1"):
         buggy.check(*USES, faults=[Fault("error_after", "use")])
+
+
+def test_lost_usage_is_caught_and_so_is_a_wrong_fact_about_the_app(tmp_path):
+    only_stock = (
+        ("credits) from ledger where who = :user", "0) * 0 from ledger"),
+        ("100 * (orders - full_refunds)", "0"),
+    )
+    with opened(
+        tmp_path,
+        "drops_usage,counts_repeats",
+        *METERED,
+        *only_stock,
+        ("count(*) from ledger join", "min(1, count(*)) from ledger join"),
+    ) as app:
+        with pytest.raises(AssertionError, match=r"breaks the rule usage: .* usage_billed = 0, usage_asked = 1"):
+            app.check(*USES, faults=[Fault("outage", "use")])
+        with pytest.raises(AssertionError, match="leaves stock at 4998, not 4999"):
+            app.check("buy", "pay", faults=["duplicate"])
 
 
 def test_a_price_rule_holds_for_free_and_unpaid_orders(correct):
