@@ -10,7 +10,8 @@ MISTAKES = {
     "acknowledged_early": "crash_at_call",
     "no_retry": "write_fails",
     "enqueued_before_commit": "slow_commit",
-    "seen_before_enqueue": "write_fails",
+    # Celery tries a refused push again by itself, so one failed write would not show this.
+    "seen_before_enqueue": "crash_at_commit",
 }
 
 pytestmark = pytest.mark.long
