@@ -333,7 +333,7 @@ async def test_a_snapshot_resets_this_copy_and_starts_another(app, connect, open
 
 
 async def test_keys_expire_by_the_copys_clock(app, connect):
-    if why := app.sandbox.clock.why_servers_stay or app.database.why_clock_stays:
+    if why := app.sandbox.clock.why_servers_stay:
         pytest.skip(why)
     client = connect()
     await client.set("lease", 1, ex=3600)
