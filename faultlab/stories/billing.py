@@ -55,6 +55,13 @@ STORIES = (
         fix="Store the plan that Stripe's subscription has, not the one asked for. A pending_update is not yet paid.",
         needs=has_step("change_plan"),
     ),
+    _story(
+        "upgrade_invoiced",
+        *(*LIVE, "renew", "change_plan:invoiced"),
+        fix="A proration's invoice is paid too. Begin a period only for a billing_reason of subscription_create or "
+        "subscription_cycle.",
+        needs=speaks_of("periods_paid"),
+    ),
     _story("later_downgrade", *LIVE, "change_plan", "renew", "downgrade", "renew", needs=speaks_of("plan")),
     _story(
         "seat_change",

@@ -17,6 +17,10 @@ from tests.support.running import edited_app
 
 PLAN = '[facts.plan]\nsql = "select plan from members where email = :email"\n'
 PLAN_EXPECTED = PLAN + "expect = \"plan if subscriptions else 'none'\"\n"
+PERIODS = (
+    '[facts.periods]\nsql = "select count(*) from periods join members using (customer) where email = :email"\n'
+    'expect = "periods_paid"\n'
+)
 LIVE = '[facts.teams]\nsql = "select live from members where email = :email"\nexpect = "{}"\n'
 
 
@@ -42,7 +46,7 @@ def truth(outcome):
             PLAN_EXPECTED,
             {"subscribe_in_dunning": 1, "subscribe_after_unpaid": 1, "declined_upgrade": 1, "later_downgrade": 1},
         ),
-        ("add-on", LIVE.format("subscriptions"), {"app_change_plan": 2}),
+        ("add-on", LIVE.format("subscriptions"), {"app_change_plan": 2, "invoice_refunded": 1, "invoice_disputed": 1}),
         # The manifest was written for one team.
         ("several-teams", LIVE.format("1 if subscriptions else 0"), {"subscribe_while_live": 2}),
         (
@@ -50,7 +54,11 @@ def truth(outcome):
             "",
             {"app_change_plan": 2, "subscribe_while_live": 1, "pause_and_resume": 1, "discounted_subscription": 1},
         ),
-        ("replaces", "", {"subscribe_while_live": 1, "subscribe_in_dunning": 1, "card_updated": 1}),
+        (
+            "replaces",
+            PERIODS,
+            {"upgrade_invoiced": 1, "subscribe_while_live": 1, "subscribe_in_dunning": 1, "card_updated": 1},
+        ),
     ],
     ids=lambda it: it if isinstance(it, str) and "[" not in it else "",
 )
@@ -90,6 +98,11 @@ async def test_the_typed_address_an_unpaid_upgrade_and_a_named_unpaid_are_judged
         assert "plan is 'none' and should be 'small'" in title(await play("other_address_subscription"))
         assert "plan is 'large' and should be 'small'" in title(await play("declined_upgrade"))
         assert "plan is 'small' and should be 'none'" in title(await play("dunning_ends_unpaid"))
+
+
+async def test_a_proration_is_no_new_period(tmp_path):
+    async with shop(tmp_path, "proration-renews", PERIODS) as play:
+        assert "periods is 3 and should be 2" in title(await play("upgrade_invoiced"))
 
 
 async def test_a_fact_with_no_expect_may_not_follow_another_customer(tmp_path):

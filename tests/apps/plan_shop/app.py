@@ -125,6 +125,11 @@ def completed(session):
             sql("update members set customer = ? where email = ?", session.customer, email)
 
 
+def paid(invoice):
+    if invoice.amount_paid and (invoice.billing_reason != "subscription_update" or "proration-renews" in TRAITS):
+        sql("insert or ignore into periods values (?, ?)", invoice.id, invoice.customer)
+
+
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -134,6 +139,8 @@ class Handler(BaseHTTPRequestHandler):
             event = stripe.Webhook.construct_event(body, self.headers["Stripe-Signature"], secret)
             if event.type == "checkout.session.completed":
                 completed(event.data.object)
+            if event.type == "invoice.paid":
+                paid(event.data.object)
             sync(event.data.object.customer)
             return 200, {}
         views = {view.__name__: view for view in (signup, subscribe, upgrade, charge, back)}
@@ -153,6 +160,7 @@ class Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
 
+sql("create table if not exists periods (invoice primary key, customer)")
 sql("create table if not exists orders (intent primary key, email)")
 sql(
     "create table if not exists members"

@@ -72,8 +72,14 @@ async def change_plan(state: TrialState, customer: Customer, step: Step) -> None
     if old.get("quantity") is not None:
         item["quantity"] = old["quantity"]
     customer.objects["former_price"].append(old["price"]["id"])
-    tell(state, customer, "The plan is changed from the Dashboard", of=True)
-    state.twin.call("POST", f"/v1/subscriptions/{subscription['id']}", {"items": [item]})
+    change: dict[str, Any] = {"items": [item]}
+    if step.how == "invoiced":
+        change["proration_behavior"] = "always_invoice"
+        # An app may give something for the difference, which only `periods_paid` rules out.
+        customer.unjudged |= facts_naming(state.manifest, "invoices_paid", "amount_paid")
+    billed = ", and the difference is billed at once" * (step.how == "invoiced")
+    tell(state, customer, f"The plan is changed from the Dashboard{billed}", of=True)
+    state.twin.call("POST", f"/v1/subscriptions/{subscription['id']}", change)
 
 
 async def remind(state: TrialState, customer: Customer, step: Step) -> None:
