@@ -67,7 +67,9 @@ def run(
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this axis, story or fault. Repeatable.")
     ] = None,
-    search: Annotated[float, typer.Option(metavar="SECONDS", min=0, help="After the sweep, try faults together.")] = 0,
+    search: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="After the sweep, try whole lives, and faults together.")
+    ] = 0,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the search.")] = 0,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=64, help="Copies of the app. Default: by the cores.")
