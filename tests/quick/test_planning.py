@@ -84,7 +84,8 @@ def test_search_draws_the_same_plans_from_the_same_seed_and_no_harsh_fault():
 
 
 def test_every_step_has_both_its_traits_and_its_action():
-    assert {step.do for story in STORIES.values() for step in story.steps} == STEP_KINDS.keys() == STEP_ACTIONS.keys()
+    assert {step.do for story in STORIES.values() for step in story.steps} == STEP_KINDS.keys() - {"own"}
+    assert STEP_KINDS.keys() == STEP_ACTIONS.keys()
 
 
 def test_learning_gives_a_new_profile_and_only_from_trials_that_passed():

@@ -101,7 +101,8 @@ class Triage:
         care = CONFIRM if outcome.late else QUICK
 
         async def attempt(plan: Plan) -> Outcome:
-            if known := self._log.outcome_of(plan):
+            # A trial that went wrong after it had ended may be this failure's victim, and no smaller form of it.
+            if (known := self._log.outcome_of(plan)) and (outcome.late or not known.late):
                 return known
             result = await self._runner.run(plan, care)
             flaky = not result.failed and result.all_fired and care.is_quick and not plan.restarts
