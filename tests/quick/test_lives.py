@@ -125,8 +125,8 @@ def test_the_seed_decides_the_lives_and_none_comes_twice():
 
 
 def test_no_life_has_what_is_skipped():
-    assert any(re.search("cancel:later.* renew ", it) for it in drawn())
-    assert not any(re.search("cancel:later.* renew( |$)", it) for it in drawn(skip=("cancel_at_period_end",)))
+    assert any(re.search("cancel:later.* renew ", it) for it in drawn(25))
+    assert not any(re.search("cancel:later.* renew( |$)", it) for it in drawn(25, skip=("cancel_at_period_end",)))
     assert all(it.split().count("subscribe") == 1 for it in drawn(skip=("resubscribe",)))
     assert all(it.split().count("buy") == 1 for it in drawn(skip=("two_purchases",), app_steps=BUYING))
 

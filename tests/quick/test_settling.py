@@ -19,14 +19,14 @@ DEADLINE = 3
 class SlowApp:
     """Its credits are a function of time, and should be 1. It is also its own copy, with no event to deliver."""
 
-    twin, running, exited, calls = None, True, None, 0
+    twin, running, exited, calls = SimpleNamespace(now=0), True, None, 0
     deferred, waiting, is_done = (), False, True
     is_whole, worker_started = True, 0
 
     def __init__(self, credits, reconcile=None):
         self.now, self.credits, self.app, self.reconciling = 0.0, credits, self, settling.asyncio.Lock()
         self.processes = self
-        self.manifest = SimpleNamespace(app=SimpleNamespace(worker=None, reconcile=reconcile))
+        self.manifest = SimpleNamespace(app=SimpleNamespace(worker=None, reconcile=reconcile), cron={})
 
     async def sleep(self, seconds):
         self.now += seconds
@@ -102,6 +102,6 @@ async def test_reconcile_runs_only_at_the_deadline_and_what_it_alone_repairs_is_
 async def test_a_failure_stands_aside_only_once_another_has_stayed_wrong_for_a_whole_deadline(settle):
     shortcuts, first, second = Shortcuts(), SlowApp(lambda now: 0), SlowApp(lambda now: 0)
     for app in (first, second):
-        await settle(app, shortcuts=shortcuts, may_stand_aside=True)
+        await settle(app, shortcuts=shortcuts, may_stand_aside=True, may_wait=True)
     assert first.settler.stood_aside is None and first.now >= DEADLINE
     assert second.settler.stood_aside[0] == DEADLINE and second.now < 0.2
