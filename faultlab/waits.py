@@ -17,6 +17,9 @@ CUSTOMER_PAUSE = 0.1
 """Between a patient customer's tries, after their first three."""
 LONGEST_RETRY_AFTER = 5
 """The customer waits out a 429 that asks for no more than this."""
+MAIL_WAIT = 10
+"""For a sign-in mail to come. A worker may send it, some time after the answer."""
+MAIL_POLL = 0.01
 
 # Settling
 
@@ -83,11 +86,9 @@ BAD_LINK = 0.3
 BETWEEN_STEPS = 2
 """So that `created` orders the events of different steps."""
 BEFORE_PERIOD_END = 3 * 3600
-"""When facts are read "just before" it. That leaves room for SHORT_WAIT."""
+"""When facts are read just before it. That leaves room for SHORT_WAIT."""
 AFTER_THE_END = 35 * 86_400
 """When facts are read again after a subscription has ended. A monthly job has run by then."""
-STRIPE_RETRIES = 3 * 86_400
-"""How long Stripe goes on sending an event. An app may forget it after that."""
 SHORT_WAIT = (2, 10, 35, 35, 35, 300, 600, 600, 3600, 3600)
 """The steps by which the clock is put forward for late work. Each gives a timer one tick. BullMQ looks for lost jobs
 at up to three ticks of 30 s, RQ at two of ten minutes, and Celery after an hour."""

@@ -378,6 +378,7 @@ class Waited:
     queued: bool = False
     """The app has a worker, and a fault may have left work in its queue."""
     in_story: bool = False
+    """Time would have been skipped whatever the facts were."""
     entry: Literal["waited"] = "waited"
 
 

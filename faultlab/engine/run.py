@@ -32,7 +32,7 @@ from faultlab.engine.triage.cases import Triage, is_confirmed
 from faultlab.engine.triage.findings import title
 from faultlab.engine.triage.ids import finding_id
 from faultlab.engine.triage.reporting import judge, report_of
-from faultlab.engine.trial.trial import follows_story
+from faultlab.engine.trial.story_time import follows_story
 from faultlab.faults import LIKELIEST
 from faultlab.faults.points import StoryPoints
 from faultlab.manifest import Manifest

@@ -12,7 +12,8 @@ from faultlab.engine.plan import Plan
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial.app_copy import AppCopy, Origin
 from faultlab.engine.trial.settling import Shortcuts
-from faultlab.engine.trial.trial import AfterStep, Trial, follows_story
+from faultlab.engine.trial.story_time import follows_story
+from faultlab.engine.trial.trial import AfterStep, Trial
 from graders.history import Hung, has, was_abrupt
 from graders.rules.limits import limited
 

@@ -13,14 +13,12 @@ from urllib.parse import quote, urlencode
 import aiohttp
 from yarl import URL
 
+from faultlab import waits
 from faultlab.app import App, Connector
 from faultlab.engine.trial.forms import choose_form
 from faultlab.engine.trial.mail_links import choose_link, readable
 from faultlab.manifest import StepRequest, fill, pick
 
-MAIL_WAIT = 10
-"""Seconds for a sign-in mail to come. A worker may send it, some time after the answer."""
-MAIL_POLL = 0.01
 MAX_REPLY = 16 * 1024 * 1024
 _MAX_REDIRECTS = 10
 _ANY_HOST = URL("https://app.example")
@@ -156,7 +154,7 @@ class Browser:
     async def _open_mail(
         self, to: str, subject: str, headers: dict[str, str], cookies: Cookies, *, follow: bool
     ) -> Page:
-        deadline = time.monotonic() + MAIL_WAIT
+        deadline = time.monotonic() + waits.MAIL_WAIT
         while True:
             unread = [it for it in self._app.mail.recent(to) if it.number > cookies.last_mail]
             for mail in (it for it in unread if re.search(subject, it.subject)):
@@ -172,8 +170,10 @@ class Browser:
                 return page
             if time.monotonic() > deadline:
                 came = f"The last was {unread[0].subject!r}" if unread else "No new mail came at all"
-                return Page(404, f"No mail {'with a link ' * follow}matched {subject!r} in {MAIL_WAIT:g} s. {came}.")
-            await asyncio.sleep(MAIL_POLL)
+                return Page(
+                    404, f"No mail {'with a link ' * follow}matched {subject!r} in {waits.MAIL_WAIT:g} s. {came}."
+                )
+            await asyncio.sleep(waits.MAIL_POLL)
 
     async def _submit(self, path: str, given: dict[str, Any], headers: dict[str, str], cookies: Cookies) -> Page:
         page = await self.fetch("GET", path, cookies, headers)

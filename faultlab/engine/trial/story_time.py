@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from faultlab import waits
+from faultlab.engine.outcome import Care
+from faultlab.engine.plan import Plan
+from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial import cron
 from faultlab.engine.trial.state import TrialState
 from faultlab.twin.payable import is_open
@@ -10,6 +13,12 @@ from faultlab.twin.truth import LIVE, period_end
 from graders.history import Waited
 
 _CRON_RUNS_ON_THE_WAY = 2
+
+
+def follows_story(plan: Plan, profile: AppProfile, care: Care) -> bool:
+    """Whether the app's clock goes with the plan's jumps. Faults are tried without that where it changes nothing."""
+    wanted = plan.jumps and (profile.goes_by_date or not plan.faults)
+    return wanted and profile.moves_clock and not (care.backdate or care.fixes_clock)
 
 
 async def jump(state: TrialState, moment: int) -> None:

@@ -21,6 +21,7 @@ from faultlab.engine.trial.looking import look
 from faultlab.engine.trial.settling import Settler, Shortcuts
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps import STEP_ACTIONS
+from faultlab.engine.trial.story_time import follows_story
 from faultlab.faults.controls import Hooks
 from faultlab.stories import Step, plainest
 from faultlab.twin.errors import StripeError
@@ -46,12 +47,6 @@ from graders.rules.deadline import is_right
 _LOG_KEPT = 8000
 
 AfterStep = Callable[[Step, Customer], Awaitable[None]]
-
-
-def follows_story(plan: Plan, profile: AppProfile, care: Care) -> bool:
-    """Whether the app's clock goes with the plan's jumps. Faults are tried without that where it changes nothing."""
-    wanted = plan.jumps and (profile.goes_by_date or not plan.faults)
-    return wanted and profile.moves_clock and not (care.backdate or care.fixes_clock)
 
 
 class Trial:
