@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from faultlab import waits
 from faultlab.app import App
 from faultlab.app.services.mailbox import Message, mailbox_of
-from faultlab.engine.trial import browser
 from faultlab.engine.trial.browser import Browser, Cookies
 from faultlab.engine.trial.mail_links import choose_link, readable
 from faultlab.manifest import StepRequest, load
@@ -84,7 +84,7 @@ async def test_a_link_is_awaited_and_followed_until_it_is_answered(visitor, monk
     assert (await waiting).status == 503
     (app.data_dir / "down").unlink()
     assert (await ask(mail="Sign in")).json()[0] == link
-    monkeypatch.setattr(browser, "MAIL_WAIT", 0)
+    monkeypatch.setattr(waits, "MAIL_WAIT", 0)
     used = await ask(mail="Sign in")
     assert used.status == 404 and "The last was 'Welcome'" in used.text
 
