@@ -1,5 +1,6 @@
 """Trials that share a warm app."""
 
+from faultlab.app.services.mailbox import mailbox_of
 from faultlab.engine.plan import Plan
 from faultlab.faults.browser.no_return import NoReturn
 from faultlab.faults.crashes.downtime import Downtime
@@ -31,12 +32,12 @@ async def test_a_mail_that_the_next_trials_database_fault_repeats_is_no_failure(
         earlier = await pool.run(CLEAN)
         assert (await pool.run(CLEAN.having(WriteFails("buy", "grants", 1)))).all_fired
         await pool.review()
-        assert [len(subjects) for subjects in copy.app.mail._subjects.values()] == [1, 2, 1]
+        assert [len(subjects) for subjects in mailbox_of(copy.app.sandbox)._subjects.values()] == [1, 2, 1]
     assert pool.log[earlier.id].passed, pool.log[earlier.id].verdict
 
 
 async def test_only_after_one_whole_deadline_do_failing_trials_make_way_for_others(tmp_path):
-    async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="600") as (pool, _):
+    async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="600000") as (pool, _):
         assert await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN) == [(0, "fail"), (1, "pass")]
         assert await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN) == [(1, "pass"), (0, "fail")]
 
