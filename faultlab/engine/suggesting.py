@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from faultlab.app import DatabaseError
 from faultlab.engine.outcome import STORY, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.session import Session
@@ -75,7 +74,8 @@ class Suggester:
         databases = next(it for it in copies if it.owners.named_in(customer.user)).app.databases
         try:
             return {it.kind: await it.newest_rows(proposing.MOST_ROWS) for it in databases if self._is_read(it.kind)}
-        except DatabaseError as error:
+        except Exception as error:
+            # A cell may hold anything, and a proposal must never cost the run its verdict.
             self._error, self._whole = str(error), False
             return {}
 
@@ -87,7 +87,10 @@ class Suggester:
         """TOML that can be added to the manifest as it stands."""
         stories = [it for it in stories if it.plan.flow.has_customers]
         truths = [seen.truth for story in stories for seen in entries(story.history, Observed)]
-        parts = [self._facts(stories), proposing.propose_rules(self._session.manifest, truths)] if stories else []
+        try:
+            parts = [self._facts(stories), proposing.propose_rules(self._session.manifest, truths)] if stories else []
+        except (ArithmeticError, TypeError, ValueError) as error:
+            return proposing.comment(f"No fact is proposed, since a value in the database was not understood: {error}")
         return "\n\n".join(filter(None, parts))
 
     def _facts(self, stories: Sequence[Outcome]) -> str:

@@ -23,6 +23,7 @@ def test_a_lock_or_a_memory_in_one_process_is_found(tmp_path, trait, kind):
     assert [ran.kinds(it) for it in ran.findings] == [[kind]]
 
 
+@pytest.mark.long
 def test_harsh_tries_a_second_instance_and_moves_no_score(tmp_path):
     ran = judge(tmp_path, "locks-in-process", *FAULTS, flags=["--harsh"])
     assert (ran.status, ran.report["scores"]["idempotence"]) == (0, 1)

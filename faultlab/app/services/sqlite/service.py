@@ -83,7 +83,9 @@ class Sqlite(SqlDatabase):
         for table in json.loads(await self.query(listing, {})):
             names = await self.query("select json_group_array(name) from pragma_table_info(:t)", {"t": table})
             columns = json.loads(names)[:100]
-            cells = ", ".join(f"iif(typeof({it}) = 'blob', null, {it})" for it in map(quoted, columns))
+            # JSON has neither blobs nor infinity.
+            plain = "iif(typeof({0}) = 'blob' or {0} in (9e999, -9e999), null, {0})"
+            cells = ", ".join(map(plain.format, map(quoted, columns)))
             skip = f"max(0, (select count(*) from {quoted(table)}) - {most})"
             newest = f"(select * from {quoted(table)} limit {most} offset {skip})"
             rows = json.loads(await self.query(f"select json_group_array(json_array({cells})) from {newest}", {}))
