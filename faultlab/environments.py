@@ -1,8 +1,12 @@
-"""The bundled environments: a task, a starter, a solution, and one-bug variants kept as patches on it."""
+"""The bundled environments: a task, a starter, a solution, and one-bug variants kept as patches on it.
 
+A repair task's starter is its solution with bugs planted, or another task's solution before some change.
+"""
+
+import hashlib
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
@@ -14,26 +18,12 @@ from faultlab.manifest import FILE_NAME
 
 STARTER, SOLUTION = "starter", "solution"
 TASK = "TASK.md"
+CHECKS, REPAIRS = "checks", "repairs"
+SEED = ".seed"
+"""In an audit's export, the seed that drew its bugs."""
 
 # Left in a checkout by running or linting an app in place.
 LITTER = {"__pycache__", ".venv", "node_modules", "package-lock.json", ".faultlab", ".mypy_cache", ".ruff_cache"}
-
-
-class About(BaseModel):
-    """An environment.toml."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    group: Literal["backend", "full-stack", "gym"]
-    summary: str
-    design: str
-    """How the solution stays right. The solutions differ in this, as proof against false alarms."""
-    shared: tuple[str, ...] = ()
-    """Patterns for the solution's files that the starter has too. The rest of it is under starter/."""
-    given: tuple[str, ...] = ()
-    """The same, for files that a solver may not change, such as existing data. The manifests always are."""
-    exercises: dict[str, tuple[str, ...]] = {}
-    """A gym's, each with the stories and faults that it is swept with."""
 
 
 class Edit(BaseModel):
@@ -46,6 +36,31 @@ class Edit(BaseModel):
     new: str
 
 
+class About(BaseModel):
+    """An environment.toml."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    group: Literal["backend", "full-stack", "gym", "repair"]
+    summary: str
+    design: str
+    """How the solution stays right. The solutions differ in this, as proof against false alarms."""
+    shared: tuple[str, ...] = ()
+    """Patterns for the solution's files that the starter has too. The rest of it is under starter/."""
+    given: tuple[str, ...] = ()
+    """The same, for files that a solver may not change, such as existing data. The manifests always are."""
+    exercises: dict[str, tuple[str, ...]] = {}
+    """A gym's, each with the stories and faults that it is swept with."""
+    draw: int = 0
+    """How many of an audit's variants its starter has."""
+    base: str = ""
+    """The repair task whose solution and checks this one's are laid over."""
+    planted: tuple[str, ...] = ()
+    """The base's variants that the starter has."""
+    edit: tuple[Edit, ...] = ()
+    """What the solution changes in the base's files."""
+
+
 class Variant(BaseModel):
     """The solution with one bug put in."""
 
@@ -56,6 +71,8 @@ class Variant(BaseModel):
     axis: str
     fault: str | None = None
     """The fault that should expose it. None where a story alone does."""
+    story: str = ""
+    """In a repair task, the story whose sweep should catch it, besides its own check."""
     search: bool = False
     exercise: str = ""
     """The exercise whose sweep should catch it, if not the main manifest's."""
@@ -79,8 +96,28 @@ def variants(name: str) -> dict[str, Variant]:
     return {path.stem: Variant.model_validate(tomllib.loads(path.read_text("utf-8"))) for path in paths}
 
 
-def checks_folder(name: str) -> Path:
-    return folder_of(name) / "checks"
+def drawn(name: str, seed: int) -> list[str]:
+    """An audit's bugs. A seed draws the same on every machine and version of Python."""
+    shuffled = sorted(variants(name), key=lambda bug: hashlib.sha256(f"{seed} {bug}".encode()).digest())
+    return sorted(shuffled[: about(name).draw])
+
+
+def checks(name: str, bugs: Collection[str] = ()) -> dict[str, bytes]:
+    """Under checks/, what must keep passing, and under repairs/, what is to be mended. `bugs` are an audit's."""
+    settings, folder = about(name), folder_of(name)
+    kept, repairs = read(folder / CHECKS), read(folder / REPAIRS)
+    if settings.base:
+        kept = read(folder_of(settings.base) / CHECKS) | kept
+        repairs = _matching(read(folder_of(settings.base) / REPAIRS), map(repair_file, settings.planted)) | repairs
+    elif settings.draw:
+        # To bring in a bug that was not drawn is to break something.
+        repairs, every = _matching(repairs, map(repair_file, bugs)), repairs
+        kept |= {file: content for file, content in every.items() if file not in repairs}
+    return under(CHECKS, kept) | under(REPAIRS, repairs)
+
+
+def repair_file(bug: str) -> str:
+    return f"test_{bug.replace('-', '_')}.py"
 
 
 def manifest_name(exercise: str = "") -> str:
@@ -94,7 +131,7 @@ def manifest_names(name: str) -> list[str]:
 def given(name: str) -> dict[str, bytes]:
     """The files that every app in this environment is graded with, whatever its author made of them."""
     folder = folder_of(name)
-    files = _matching(read(folder / SOLUTION), (FILE_NAME, *about(name).given))
+    files = _matching(_solution(name), (FILE_NAME, *(it for part in lineage(name) for it in about(part).given)))
     # An exercise has the manifest's app and prices, with steps and facts of its own.
     common = re.split(rb"(?m)^\[steps", files[FILE_NAME])[0]
     for exercise in exercises(name):
@@ -107,23 +144,46 @@ def task(name: str) -> bytes:
     return (folder_of(name) / TASK).read_bytes().rstrip() + b"\n\n" + (root() / "DATA.md").read_bytes()
 
 
-def export(name: str, dest: Path, variant: str = SOLUTION) -> Path:
+def export(name: str, dest: Path, variant: str = SOLUTION, seed: int = 0) -> Path:
     """Write the app, its task and its manifest into `dest`. Writes nothing if one of its files is there already."""
-    write(files_of(name, variant), dest)
+    write(files_of(name, variant, seed) | ({SEED: b"%d\n" % seed} if about(name).draw else {}), dest)
     return dest
 
 
-def files_of(name: str, variant: str) -> dict[str, bytes]:
-    files = read(folder_of(name) / SOLUTION) | given(name)
+def files_of(name: str, variant: str, seed: int = 0) -> dict[str, bytes]:
     if variant == STARTER:
-        files = _matching(files, about(name).shared) | read(folder_of(name) / STARTER) | given(name)
-    elif variant != SOLUTION:
-        known = variants(name)
-        if variant not in known:
-            raise UsageError(f"{name} has no variant {variant!r}. {_choose([STARTER, SOLUTION, *known])}")
-        for edit in known[variant].edit:
-            files[edit.file] = _apply(edit, files.get(edit.file, b""), f"{name}/{variant}")
+        return _starter(name, seed) | given(name)
+    if variant != SOLUTION and variant not in (known := variants(name)):
+        raise UsageError(f"{name} has no variant {variant!r}. {_choose([STARTER, SOLUTION, *known])}")
+    return with_bugs(name, [] if variant == SOLUTION else [variant])
+
+
+def with_bugs(name: str, bugs: Iterable[str]) -> dict[str, bytes]:
+    files, known = _solution(name) | given(name), variants(name)
+    for bug in bugs:
+        files = _edited(files, known[bug].edit, f"{name}/{bug}")
     return files
+
+
+def lineage(name: str) -> list[str]:
+    """The environments that its files come from, itself last."""
+    return [*filter(None, [about(name).base]), name]
+
+
+def _solution(name: str) -> dict[str, bytes]:
+    files = {file: it for part in lineage(name) for file, it in read(folder_of(part) / SOLUTION).items()}
+    return _edited(files, about(name).edit, name)
+
+
+def _starter(name: str, seed: int) -> dict[str, bytes]:
+    settings = about(name)
+    if settings.base:
+        files = with_bugs(settings.base, settings.planted)
+    elif settings.group == "repair":
+        files = with_bugs(name, drawn(name, seed))
+    else:
+        files = _matching(_solution(name), settings.shared)
+    return files | read(folder_of(name) / STARTER)
 
 
 def root() -> Path:
@@ -147,15 +207,22 @@ def read(folder: Path) -> dict[str, bytes]:
     return {path.as_posix(): (folder / path).read_bytes() for path in paths if LITTER.isdisjoint(path.parts)}
 
 
-def _matching(files: dict[str, bytes], patterns: tuple[str, ...]) -> dict[str, bytes]:
-    return {file: content for file, content in files.items() if any(fnmatchcase(file, it) for it in patterns)}
+def under(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    return {f"{folder}/{file}": content for file, content in files.items()}
 
 
-def _apply(edit: Edit, content: bytes, patch: str) -> bytes:
-    old = edit.old.encode()
-    if (count := content.count(old)) != 1:
-        raise ValueError(f"{patch}: {edit.old!r} must occur once in {edit.file}, and occurs {count} times")
-    return content.replace(old, edit.new.encode())
+def _matching(files: dict[str, bytes], patterns: Iterable[str]) -> dict[str, bytes]:
+    return {file: files[file] for it in patterns for file in files if fnmatchcase(file, it)}
+
+
+def _edited(files: dict[str, bytes], edits: Iterable[Edit], patch: str) -> dict[str, bytes]:
+    files = dict(files)
+    for edit in edits:
+        content, old = files.get(edit.file, b""), edit.old.encode()
+        if (count := content.count(old)) != 1:
+            raise ValueError(f"{patch}: {edit.old!r} must occur once in {edit.file}, and occurs {count} times")
+        files[edit.file] = content.replace(old, edit.new.encode())
+    return files
 
 
 def write(files: dict[str, bytes], dest: Path) -> None:

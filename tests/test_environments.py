@@ -22,9 +22,9 @@ def contents(folder):
 
 
 def check_syntax(path):
-    if path.suffix == ".js":
-        need("node")
-        done = subprocess.run(["node", "--check", path], capture_output=True, text=True, timeout=30)
+    if command := {".js": ["node", "--check"], ".php": ["php", "-l"]}.get(path.suffix):
+        need(command[0])
+        done = subprocess.run([*command, path], capture_output=True, text=True, timeout=30)
         assert done.returncode == 0, done.stderr
     elif parse := {".py": ast.parse, ".toml": tomllib.loads, ".json": json.loads}.get(path.suffix):
         parse(path.read_text())
@@ -50,7 +50,7 @@ def tiny(tmp_path, monkeypatch):
 def test_a_solution_is_exported_with_its_manifest_and_pins(name, tmp_path):
     folder = environments.export(name, tmp_path / "app")
     assert (folder / "faultlab.toml").exists()
-    assert (folder / "requirements.txt").exists() or (folder / "package.json").exists()
+    assert (folder / "requirements.txt").exists() or (folder / "package.json").exists() or any(folder.rglob("*.php"))
     for file in contents(folder):
         check_syntax(folder / file)
 
@@ -82,6 +82,15 @@ def test_a_starter_has_its_task_and_dockerfile_and_no_checks(name, tmp_path):
     files = {str(file) for file in contents(environments.export(name, tmp_path, "starter"))}
     assert {"TASK.md", "faultlab.toml", "Dockerfile"} <= files
     assert not any("checks" in file or "variants" in file for file in files)
+
+
+def test_any_of_an_audits_bugs_go_together_and_each_has_a_check():
+    for name in (it for it in environments.names() if environments.about(it).draw):
+        bugs = list(environments.variants(name))
+        assert environments.with_bugs(name, bugs) == environments.with_bugs(name, reversed(bugs))
+        repairs = environments.read(environments.folder_of(name) / "repairs")
+        assert repairs.keys() == set(map(environments.repair_file, bugs))
+        assert len({tuple(environments.drawn(name, seed)) for seed in range(20)}) > 15
 
 
 def test_the_variants_cover_every_kind_in_the_manual():

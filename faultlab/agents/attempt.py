@@ -15,7 +15,7 @@ from faultlab.agents.settings import Settings
 from faultlab.app import AppError
 from faultlab.app.sandbox.confinement import Confinement, confined
 from faultlab.benchmark.grading import grade
-from faultlab.benchmark.results import Grade
+from faultlab.benchmark.results import REPAIR, Grade
 from faultlab.engine.options import Options
 from faultlab.errors import UsageError
 from faultlab.report import words
@@ -37,6 +37,7 @@ class Attempt:
         self._record, self._settings, self._agent, self._sandbox, self._say = record, settings, agent, sandbox, say
         self._name = record.environment
         self._given = environments.given(self._name)
+        self._bugs = environments.drawn(self._name, record.seed or 0)
         self._files: dict[str, Path] = {}
 
     def run(self) -> None:
@@ -63,6 +64,7 @@ class Attempt:
         if not self._settings.validation:
             return None
         bugs = validation.variants_for(self._name, self._settings.only)
+        bugs = [it for it in bugs if it in self._bugs or not self._bugs]
         self._record.validation = validation.validate(self._name, self._files, bugs, self._sandbox, self._say)
         return validation.score(self._record.validation)
 
@@ -70,7 +72,7 @@ class Attempt:
         self._folder, self._copy = root / "workspace", root / "app"
         self._exceeded = root / "exceeded"
         self._exceeded.touch()
-        environments.export(self._name, self._folder, environments.STARTER)
+        environments.export(self._name, self._folder, environments.STARTER, self._record.seed or 0)
         self._starter = {name: path.read_bytes() for name, path in workspace.files_in(self._folder).items()}
         self._dependencies = Dependencies(self._starter)
         self._dependencies.provide(self._folder)
@@ -137,9 +139,11 @@ class Attempt:
             variation = variations.choose(self._name, options.only) if vary else variations.Variation()
             worked.varied, worked.variation = vary, str(variation) if vary else ""
             with confined(self._confinement):
-                graded = grade(self._name, self._copy, variation.options(options), variation.manifest)
+                graded = grade(self._name, self._copy, variation.options(options), variation.manifest, self._bugs)
             worked.failure = _failure_in(graded)
         worked.scores = graded.scores | {"build": graded.scores["build"] or 0.0}
+        if self._record.group == REPAIR:
+            worked.scores.setdefault(REPAIR, 0.0)
         worked.exercises, worked.checks, worked.unknown = graded.exercises, graded.checks, graded.unknown
         worked.findings = [prompts.found(it) for it in graded.findings]
         worked.limits = list(dict.fromkeys([*worked.limits, *self._exceeded.read_text().splitlines()]))

@@ -23,7 +23,7 @@ from faultlab.report.files import check_writable, is_stream
 from faultlab.report.masked import masked
 
 SOME_UNSCORED, INTERRUPTED = 3, 130
-_IDENTITY = {"environment", "agent", "model", "run", "external", "sandbox", "only", "settings"}
+_IDENTITY = {"environment", "agent", "model", "run", "seed", "external", "sandbox", "only", "settings"}
 
 
 def check(settings: Settings) -> None:
@@ -120,12 +120,19 @@ def _blank(settings: Settings, agent: adapters.Agent, name: str, number: int) ->
             agent=agent.name,
             model=settings.model,
             run=number,
+            seed=_seed(settings, name, number),
             sandbox=settings.sandbox,
             only=sorted(settings.only),
             partial=bool(settings.only),
             settings=limits | {key: value for key, value in extras.items() if value is not None},
         )
     )
+
+
+def _seed(settings: Settings, name: str, number: int) -> int | None:
+    if not environments.about(name).draw:
+        return None
+    return settings.seed + number - 1 if settings.folder is None else external.seed_of(settings.folder, name)
 
 
 def _stored(file: Path | None) -> list[Record]:

@@ -48,13 +48,13 @@ class Controls:
         self.begin()
 
     def begin(self) -> None:
-        """With nothing pending, and a clock that follows the wall's."""
+        """With nothing pending, and a clock that follows the wall's. What `setup` began goes on."""
         self.inbox: Inbox = []
         self._seen: dict[str, list[tuple[Endpoint, dict[str, Any]]]] = {}
         self._pending: list[str] = []
         self._failures: list[tuple[str, StripeFault]] = []
         self._ahead = 0
-        self._copy.twin.new_clock(int(time.time()))
+        self._tick()
         self._copy.pass_over_events()
         self._copy.listener = self
 

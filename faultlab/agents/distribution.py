@@ -20,8 +20,9 @@ def source(names: Collection[str]) -> dict[str, bytes]:
         own = environments.read(Path(package.__path__[0]))
         files |= {f"{package.__name__}/{file}": content for file, content in own.items()}
     files = {file: content for file, content in files.items() if not file.startswith(bundled)}
+    needed = {it for name in names for it in environments.lineage(name)}
     for file, content in environments.read(environments.root()).items():
-        if "/" not in file or file.partition("/")[0] in names:
+        if "/" not in file or file.partition("/")[0] in needed:
             files[f"{bundled}/{file}"] = content
     return files
 

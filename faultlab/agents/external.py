@@ -24,9 +24,22 @@ def check(folder: Path, name: str, agent: str) -> None:
     file, mend = folder / FILE_NAME, f"Give the folder that `faultlab env export {name}` wrote, with the work in it."
     if not file.is_file() or not os.access(file, os.R_OK):
         raise UsageError(f"{folder} has no {FILE_NAME}. {mend}")
-    for other in set(environments.names()) - {name}:
-        if environments.given(other)[FILE_NAME] == file.read_bytes():
-            raise UsageError(f"{folder} holds {other}, and not {name}. {mend}")
+    holds = [it for it in environments.names() if environments.given(it)[FILE_NAME] == file.read_bytes()]
+    if holds and name not in holds:
+        raise UsageError(f"{folder} holds {holds[0]}, and not {name}. {mend}")
+    if environments.about(name).draw:
+        seed_of(folder, name)
+
+
+def seed_of(folder: Path, name: str) -> int:
+    """To change it gains nothing, since a bug that a seed did not draw fails a task check. Raises UsageError."""
+    file = folder / environments.SEED
+    try:
+        return int(file.read_text("utf-8-sig") if file.is_file() else "")
+    except (OSError, ValueError):
+        raise UsageError(
+            f"{file} must hold the --seed with which {name} was exported, or else 0. Write that number in it."
+        ) from None
 
 
 def mark(record: Record, folder: Path, stored: Iterable[Record]) -> None:

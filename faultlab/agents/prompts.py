@@ -1,6 +1,7 @@
 """What the agent is told: the task, where it works, and what was found in its last round."""
 
 from faultlab.agents.records import Found, Round
+from faultlab.benchmark.results import mended
 from faultlab.engine.results import Finding
 from faultlab.report import words
 
@@ -33,8 +34,11 @@ def feedback(last: Round) -> str:
     parts = [f"### The app does not work\n\n{last.failure}"] if last.failure else []
     if last.limits and (last.failure or last.findings or last.unknown):
         parts.append("### Limits\n\n" + "\n".join(f"- {it}" for it in last.limits))
-    if unmet := [f"- {it.name.replace('_', ' ')}" for it in last.checks if it.status == "fail"]:
+    if unmet := [f"- {it.name.replace('_', ' ')}" for it in last.checks if it.status == "fail" and not it.repair]:
         parts.append("### Requirements that are not met\n\n" + "\n".join(unmet))
+    # Their names would say what to look for, and finding that out is the task.
+    if left := sum(not it for it in mended(last.checks).values()):
+        parts.append(f"### Still to be mended\n\n{words.plural(left, 'fault')} in the code or the data.")
     parts += [f"### {it.title}\n\n{it.text}" for it in last.findings[:_MOST_FINDINGS]]
     if more := last.findings[_MOST_FINDINGS:]:
         parts.append("### More findings\n\n" + "\n".join(f"- {it.title}" for it in more))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
-from faultlab.benchmark.results import Check
+from faultlab.benchmark.results import REPAIR, Check
 from faultlab.report.files import read_stored, write
 from graders.scoring import AXES
 
@@ -91,6 +91,8 @@ class Record(BaseModel):
     """goose, claude, codex, or the custom command."""
     model: str | None = None
     run: int = 1
+    seed: int | None = None
+    """The one that drew an audit's bugs."""
     scripted: bool = False
     """A script played the model, so this is no model's result."""
     external: str = ""
@@ -124,7 +126,8 @@ class Record(BaseModel):
         return self.scores.get("build") == 1 and min(scores) == 1 and is_clean
 
     def leave_unscored(self, reason: str) -> None:
-        self.status, self.reason, self.scores = "unscored", reason, dict.fromkeys(("build", *AXES, VALIDATION))
+        scores = ("build", *AXES, *[REPAIR] * (self.group == REPAIR), VALIDATION)
+        self.status, self.reason, self.scores = "unscored", reason, dict.fromkeys(scores)
 
 
 _RECORDS = TypeAdapter(list[Record])

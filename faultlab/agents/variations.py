@@ -75,7 +75,8 @@ def choose(name: str, only: tuple[str, ...]) -> Variation:
 def names_money(name: str) -> bool:
     """Then a correct app may rely on the prices being what they are."""
     given = environments.given(name)
-    task = (environments.folder_of(name) / environments.TASK).read_text("utf-8")
+    pages = [content for file, content in given.items() if file.endswith(".md") and file != environments.TASK]
+    task = b"\n".join([(environments.folder_of(name) / environments.TASK).read_bytes(), *pages]).decode()
     amounts = re.findall(rb"\bamount *= *(\d+)", given[environments.manifest_name()])
     numbers = {*re.findall(r"\d+", re.sub(r"(?<=\d)[.,](?=\d)", "", task))}
     return bool(_MONEY.search(task) or numbers & {it.decode() for it in amounts})

@@ -7,9 +7,11 @@ import pytest
 
 from faultlab import manifest
 from faultlab.app import AppError
+from faultlab.benchmark.faulty_site import FaultySite
 from faultlab.benchmark.results import NOT_RUNNING, Check
 from faultlab.benchmark.site import Site
 from faultlab.engine.trial.wording import brief
+from faultlab.environments import REPAIRS
 from faultlab.errors import UsageError
 from faultlab.testing.background import Background
 
@@ -22,6 +24,7 @@ _CHECK = pytest.StashKey[Check]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--workspace", type=Path, help="The app to check.")
     parser.addoption("--results", type=Path, help="Gets one line of JSON for each check.")
+    parser.addoption("--with-faults", action="store_true", help="For a repair task, whose checks inject faults.")
 
 
 @pytest.fixture(scope="session")
@@ -33,10 +36,10 @@ def workspace(pytestconfig: pytest.Config) -> Path:
 
 
 @pytest.fixture(scope="session")
-def running_site(workspace: Path) -> Iterator[Site]:
+def running_site(workspace: Path, pytestconfig: pytest.Config) -> Iterator[Site]:
     background = Background()
     try:
-        yield Site(manifest.load(workspace), background)
+        yield (FaultySite if pytestconfig.getoption("with_faults") else Site)(manifest.load(workspace), background)
     except AppError as error:
         pytest.fail(f"{NOT_RUNNING} {error.message} {error.output[-400:]}", pytrace=False)
     except UsageError as error:
@@ -57,8 +60,10 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    name = f"{item.path.stem.removeprefix('test_')}/{item.name.removeprefix('test_')}"
-    check = item.stash.setdefault(_CHECK, Check(name=name, status="pass"))
+    file = item.path.stem.removeprefix("test_")
+    repair = file.replace("_", "-") if item.path.parent.name == REPAIRS else ""
+    name = f"{file}/{item.name.removeprefix('test_')}"
+    check = item.stash.setdefault(_CHECK, Check(name=name, status="pass", repair=repair))
     if call.excinfo is not None and check.status == "pass":
         check.status = "unknown" if report.skipped else "fail"
         check.detail = brief(call.excinfo.exconly().removeprefix("AssertionError: "), 600)

@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,23 +21,31 @@ from faultlab.errors import UsageError
 
 Change = Callable[[manifest.Manifest], manifest.Manifest]
 
-_CHECKS_SECONDS = 1800
+_CHECKS_SECONDS = 3600
+_SETTINGS = """[pytest]
+addopts = -q --import-mode=importlib -p no:cacheprovider
+pythonpath = task/checks
+"""
 # With this process's import path, or another faultlab might do the checking. PYTHONPATH would reach the app too.
 _PYTEST = "import sys; sys.path[:] = {path!r}; import pytest; sys.exit(pytest.main())"
 
 
+def exported(name: str, variant: str = environments.SOLUTION) -> AbstractContextManager[Path]:
+    return written(name, environments.files_of(name, variant))
+
+
 @contextmanager
-def exported(name: str, variant: str = environments.SOLUTION) -> Iterator[Path]:
+def written(name: str, files: dict[str, bytes]) -> Iterator[Path]:
     """A temporary copy, ready to run."""
     with tempfile.TemporaryDirectory(prefix="faultlab-env-") as temporary:
-        folder = environments.export(name, Path(temporary) / name, variant)
+        environments.write(files, folder := Path(temporary) / name)
         link_dependencies(folder)
         yield folder
 
 
-def grade(name: str, folder: Path, options: Options, change: Change | None = None) -> Grade:
+def grade(name: str, folder: Path, options: Options, change: Change | None = None, bugs: Collection[str] = ()) -> Grade:
     """`folder` must hold the environment's own manifests. `change` alters them for the sweeps."""
-    checks = run_checks(name, folder)
+    checks = run_checks(name, folder, environments.checks(name, bugs))
     passed, exercises = [check for check in checks if check.status == "pass"], environments.exercises(name)
     unswept = [it for it in exercises if not any(check.is_of(it) for check in passed)]
     parts = [MAIN, *(it for it in exercises if it not in unswept)] if passed else []
@@ -59,14 +67,17 @@ def sweep(name: str, folder: Path, options: Options, exercise: str = MAIN, chang
     return untried.count_in(report, untried.at_writes(run.selection.faults, possible))
 
 
-def run_checks(name: str, folder: Path) -> list[Check]:
+def run_checks(
+    name: str, folder: Path, files: dict[str, bytes] | None = None, *, until_failure: bool = False
+) -> list[Check]:
     """In a pytest of their own, which reads no setting, plugin or conftest from the app or the caller."""
-    checks = environments.checks_folder(name)
     env = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
     with tempfile.TemporaryDirectory(prefix="faultlab-checks-") as temporary:
-        results, settings = Path(temporary) / "results", Path(temporary) / "pytest.ini"
-        settings.write_text("[pytest]\naddopts = -q --import-mode=importlib -p no:cacheprovider\n")
+        checks, results, settings = (Path(temporary) / it for it in ("task", "results", "pytest.ini"))
+        environments.write(files or environments.checks(name), checks)
+        settings.write_text(_SETTINGS)
         places = [f"--rootdir={checks}", f"--confcutdir={checks}", f"--workspace={folder}", f"--results={results}"]
+        places += ["--with-faults"] * (environments.about(name).group == "repair") + ["-x"] * until_failure
         pytest = _PYTEST.format(path=[os.path.abspath(entry) for entry in sys.path])
         try:
             done = subprocess.run(

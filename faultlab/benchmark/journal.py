@@ -49,7 +49,8 @@ def _file(name: str, variant: str) -> Path:
 
 def _key(name: str) -> str:
     packages = [Path(package.__path__[0]) for package in (faultlab, graders, webhook_replayer)]
-    digests = [digest(folder, skip=environments.LITTER) for folder in (*packages, environments.folder_of(name))]
+    own = map(environments.folder_of, environments.lineage(name))
+    digests = [digest(folder, skip=environments.LITTER) for folder in (*packages, *own)]
     # An app may be lent these too. Each folder's name holds a version.
     installed = sorted({found.name for entry in sys.path for found in Path(entry).glob("*.dist-info")})
     return hashlib.sha256(repr([sys.version, digests, installed]).encode()).hexdigest()

@@ -1,17 +1,19 @@
 """Measures faultlab on an environment: the starter fails, the solution passes, and each variant is caught."""
 
 import time
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from faultlab import environments
-from faultlab.benchmark.grading import exported, grade, run_checks, sweep
-from faultlab.benchmark.results import NOT_RUNNING, Check
+from faultlab.benchmark.grading import exported, grade, run_checks, sweep, written
+from faultlab.benchmark.results import NOT_RUNNING, Check, mended
 from faultlab.engine.options import Options
 from faultlab.engine.plan import Plan, load_fault
 from faultlab.engine.results import Finding, Report
 from faultlab.faults import FAULTS
+from faultlab.faults.browser.no_return import NoReturn
 
 SEARCH_SECONDS = 60
 
@@ -38,12 +40,13 @@ class _Verdict(NamedTuple):
 
 def measure(name: str, variant: str, jobs: int) -> Measured:
     began = time.monotonic()
+    is_repair = environments.about(name).group == "repair"
     if variant == environments.STARTER:
-        verdict = _starter_fails(name)
+        verdict = _starter_needs_repair(name) if is_repair else _starter_fails(name)
     elif variant == environments.SOLUTION:
         verdict = _solution_passes(name, jobs)
     else:
-        verdict = _variant_is_caught(name, variant)
+        verdict = _bug_is_caught(name, variant) if is_repair else _variant_is_caught(name, variant)
     return Measured(environment=name, variant=variant, seconds=round(time.monotonic() - began, 1), **verdict._asdict())
 
 
@@ -59,7 +62,7 @@ def _starter_fails(name: str) -> _Verdict:
 
 def _solution_passes(name: str, jobs: int) -> _Verdict:
     with exported(name) as folder:
-        graded = grade(name, folder, Options(jobs=jobs))
+        graded = grade(name, folder, Options(jobs=jobs), bugs=environments.variants(name))
     wrong = _unmet(graded.checks)
     wrong += [f"{part}: {line}".removeprefix(": ") for part, it in graded.reports.items() for line in complaints(it)]
     detail = "\n".join(wrong) or f"passes all {len(graded.checks)} checks and all {graded.trials} trials"
@@ -68,12 +71,51 @@ def _solution_passes(name: str, jobs: int) -> _Verdict:
 
 def _variant_is_caught(name: str, bug: str) -> _Verdict:
     """By the default sweep's own trials, with those of the likely fault moved to the front."""
-    variant = environments.variants(name)[bug]
-    options = Options(search=SEARCH_SECONDS if variant.search else 0, jobs=1, first=variant.fault, until_first=True)
     with exported(name, bug) as folder:
         if unmet := _unmet(run_checks(name, folder)):
             return _Verdict(False, "\n".join(["fails build", *unmet]))
-        report = sweep(name, folder, options, variant.exercise)
+        return _swept(name, folder, environments.variants(name)[bug])
+
+
+def _starter_needs_repair(name: str) -> _Verdict:
+    """An audit's gets every bug at once, so that none can hide behind those that a seed draws with it."""
+    bugs = list(environments.variants(name))
+    is_audit = bool(environments.about(name).draw)
+    with (
+        written(name, environments.with_bugs(name, bugs))
+        if is_audit
+        else exported(name, environments.STARTER) as folder
+    ):
+        checks = run_checks(name, folder, environments.checks(name, bugs))
+    repairs, task_checks = mended(checks), [it for it in checks if not it.repair]
+    failing = {it.repair for it in checks if it.status == "fail"}
+    wrong = _unmet(task_checks) + [f"{it}: no check of it fails" for it in repairs if it not in failing]
+    detail = f"passes all {len(task_checks)} task checks, and needs all {len(repairs)} repairs"
+    return _Verdict(not wrong, "\n".join(wrong) or detail)
+
+
+def _bug_is_caught(name: str, bug: str) -> _Verdict:
+    """In an audit, by its own check, which must also pass once this bug alone is mended."""
+    known, files = environments.variants(name), environments.checks(name, [bug])
+    if environments.about(name).draw:
+        files = {file: it for file, it in files.items() if not file.startswith(f"{environments.CHECKS}/test_")}
+        with written(name, environments.with_bugs(name, [it for it in known if it != bug])) as folder:
+            if unmet := _unmet(run_checks(name, folder, files)):
+                return _Verdict(False, "\n".join(["its check fails on the other bugs", *unmet]))
+    with exported(name, bug) as folder:
+        failed = [it for it in run_checks(name, folder, files, until_failure=True) if it.status == "fail"]
+        if not failed or NOT_RUNNING in failed[0].detail:
+            return _Verdict(False, "\n".join(["not caught by a check", *_unmet(failed)]))
+        if known[bug].story:
+            return _swept(name, folder, known[bug])
+    return _Verdict(True, f"caught by the check {failed[0].name}", match="declared")
+
+
+def _swept(name: str, folder: Path, variant: environments.Variant) -> _Verdict:
+    # With no fault named every fault would run, so the cheapest stands in.
+    only = (variant.story, variant.fault or NoReturn.kind) if variant.story else ()
+    search = SEARCH_SECONDS if variant.search else 0
+    report = sweep(name, folder, Options(only, search, jobs=1, first=variant.fault, until_first=True), variant.exercise)
     found = [it for it in report.failures if it.tier == "core" and it.reproduced.failed]
     if report.scores["build"] != 1 or not found:
         return _Verdict(False, "\n".join(["not caught", *complaints(report)]), report.trials)

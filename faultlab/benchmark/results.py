@@ -7,6 +7,7 @@ from graders.scoring import AXES, score
 from graders.verdict import Status
 
 MAIN = ""
+REPAIR = "repair"
 NOT_RUNNING = "The app is not running."
 """In the detail of a check that failed because the app could not be built, set up or started."""
 
@@ -16,6 +17,8 @@ class Check(BaseModel):
     """Its file and its function, as "purchases/a_pack_gives_100_credits". A gym's file is named for its exercise."""
     status: Status
     detail: str = ""
+    repair: str = ""
+    """The planted bug or the damage that it shows to be mended. Empty for a task check."""
 
     def is_of(self, exercise: str) -> bool:
         return self.name.startswith(f"{exercise}/")
@@ -30,7 +33,12 @@ class Grade(BaseModel):
 
     @property
     def scores(self) -> dict[str, float | None]:
-        return _scores(self.checks, list(self.reports.values()))
+        task_checks = [it for it in self.checks if not it.repair]
+        scores = _scores(task_checks, list(self.reports.values()))
+        if repairs := mended(self.checks):
+            is_whole = all(it.status == "pass" for it in task_checks)
+            scores[REPAIR] = sum(repairs.values()) / len(repairs) if is_whole else 0.0
+        return scores
 
     @property
     def exercises(self) -> dict[str, dict[str, float | None]]:
@@ -52,6 +60,12 @@ class Grade(BaseModel):
     @property
     def trials(self) -> int:
         return sum(report.trials for report in self.reports.values())
+
+
+def mended(checks: list[Check]) -> dict[str, bool]:
+    """For each planted bug or kind of damage, whether all of its checks pass."""
+    unmended = {it.repair for it in checks if it.status != "pass"}
+    return {it.repair: it.repair not in unmended for it in checks if it.repair}
 
 
 def _scores(checks: list[Check], reports: list[Report]) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """The running app as a task check sees it: its HTTP interface, and Stripe's side of it."""
 
+import itertools
 import json
 import time
 from collections.abc import Callable, Mapping
@@ -43,6 +44,7 @@ class Site:
         """The app's calls to Stripe in this check."""
         self.gaps: list[str] = []
         self._first_made = 0
+        self._requests = itertools.count()
         background.run(self._open(manifest))
 
     async def _open(self, manifest: Manifest) -> None:
@@ -55,7 +57,7 @@ class Site:
 
         async def begin() -> None:
             await self.copy.revive()
-            self.copy.twin.new_clock(int(time.time()))
+            self._start_clock()
             self.copy.pass_over_events()
             self._state = self.copy.listener = TrialState(self.copy, AppProfile(self.copy.manifest.app.settle_seconds))
             self._state.hooks.call.append(self._note)
@@ -65,6 +67,9 @@ class Site:
 
         self.cookies, self.calls = Cookies(), []
         self.background.run(begin())
+
+    def _start_clock(self) -> None:
+        self.copy.twin.new_clock(int(time.time()))
 
     async def _note(self, call: Call, proceed: Proceed) -> Reply | None:
         self.calls.append(call.request)
@@ -99,7 +104,12 @@ class Site:
         content = None if body is None else ("application/json", json.dumps(body))
         if form is not None:
             content = ("application/x-www-form-urlencoded", urlencode(form))
-        return self.background.run(self.copy.browser.fetch(method, path, self.cookies, headers, content))
+
+        async def fetch() -> Page:
+            async with self._state.exchange(path, None, prefers=next(self._requests)) as instance:
+                return await self.copy.browsers[instance].fetch(method, path, self.cookies, headers, content)
+
+        return self.background.run(fetch())
 
     def json(self, method: str, path: str, body: Any = None, *, headers: Mapping[str, str] | None = None) -> Any:
         """The reply of a request that must succeed."""
@@ -125,6 +135,16 @@ class Site:
     def stripe(self, method: str, path: str, params: dict[str, Any] | None = None) -> dict[str, Any]:
         """Call the API as from the Dashboard, in the newest version."""
         return self.act(Twin.call, method, path, params)
+
+    def listed(self, kind: str, **filters: Any) -> list[dict[str, Any]]:
+        """Every page of a list, such as "refunds" or "checkout/sessions"."""
+        found: list[dict[str, Any]] = []
+        while True:
+            after = {"starting_after": found[-1]["id"]} if found else {}
+            page = self.stripe("GET", f"/v1/{kind}", {**filters, "limit": 100, **after})
+            found += page["data"]
+            if not page["has_more"]:
+                return found
 
     def made(self, kind: str) -> list[dict[str, Any]]:
         """The objects of this kind, such as "checkout.session", made in this check. Oldest first."""

@@ -41,7 +41,7 @@ def run(
     rounds: Annotated[int, typer.Option(metavar="N", min=1, help="Send findings back, up to this many rounds.")] = 1,
     review: Annotated[bool, typer.Option("--review", help="Show the diff and findings between rounds.")] = False,
     faults: Annotated[bool, typer.Option("--faults", help="Make the agent's own twin fail as it works.")] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds those failures.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds those failures, and an audit's bugs.")] = 0,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", min=1, max=604800, help="For each round.")] = 1800,
     turns: Annotated[int, typer.Option(metavar="N", min=1, help="Model calls in each round.")] = 200,
     only: Only = None,

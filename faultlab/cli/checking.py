@@ -114,7 +114,7 @@ def _summary(done: list[Measured]) -> str:
     bugs = [it for it in done if it.variant not in (STARTER, SOLUTION)]
     kinds = {kind for it in bugs if it.passed for kind in environments.variants(it.environment)[it.variant].kinds}
     parts = [
-        ("Starters that fail build", starters, ""),
+        ("Starters that leave the task undone", starters, ""),
         ("Solutions that pass", solutions, f", in {sum(it.trials for it in solutions):,} trials"),
         ("Variants caught", bugs, f", covering {plural(len(kinds), 'bug kind')}"),
     ]

@@ -44,6 +44,7 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     variant: Annotated[str, typer.Option(metavar="starter|solution|BUG", help="Which app to write.")] = "starter",
     format: Annotated[Format, typer.Option(help="The app alone, or a whole task for Harbor.")] = Format.plain,
+    seed: Annotated[int, typer.Option(metavar="N", help="Draws the bugs of an audit's starter.")] = 0,
 ) -> None:
     """Write an environment's app, task and manifest into a folder. Never overwrites a file."""
     from faultlab import environments
@@ -53,10 +54,10 @@ def export(
 
         if variant != environments.STARTER:
             raise UsageError("A Harbor task holds both the starter and the solution. Leave out --variant.")
-        exporting.export(name, folder)
+        exporting.export(name, folder, seed)
         print(f"Wrote {name} to {folder}, as a Harbor task. `harbor run -p {folder} -a oracle` tries its solution.")
         return
-    environments.export(name, folder, variant)
+    environments.export(name, folder, variant, seed)
     print(f"Wrote {name} ({variant}) to {folder}. The task is in TASK.md, and `faultlab run` tests the app.")
 
 
@@ -71,7 +72,7 @@ def check(
     ] = None,
     again: Annotated[bool, typer.Option("--again", help="Do not resume: repeat what has passed.")] = False,
 ) -> None:
-    """Measure faultlab: each starter fails build, each solution passes, each variant is caught. Resumes."""
+    """Measure faultlab: each starter falls short, each solution passes, each variant is caught. Resumes."""
     from faultlab.cli import checking
 
     raise typer.Exit(checking.check(names or [], variant or [], jobs, again=again))

@@ -59,7 +59,7 @@ def test_doing_nothing_scores_zero_and_an_interrupted_batch_resumes(tmp_path):
 
 def test_neither_the_agent_nor_its_app_sees_the_benchmark_and_editing_the_manifest_gains_nothing(tmp_path):
     (tmp_path / "private").write_text("the user's own")
-    hidden = [SOLUTION / "shop/credits.py", environments.checks_folder(NAME), graders.__file__]
+    hidden = [SOLUTION / "shop/credits.py", environments.folder_of(NAME) / "checks", graders.__file__]
     hidden += [cache_root(), tmp_path / "private", tmp_path / "runs.json"]
     with serving(Handler) as outside:
         look = f"""

@@ -44,7 +44,7 @@ def test_the_agent_gets_the_starter_the_verifier_no_answers_and_the_script_makes
     in_verifier = environments.read(task / "tests/source/faultlab/_environments")
     answers = {content for file, content in solution.items() if starter.get(file) != content}
     assert answers and answers.isdisjoint(in_verifier.values())
-    assert {file.split("/")[1] for file in in_verifier if "/" in file} >= {"checks", "starter"}
+    assert {file.split("/")[1] for file in in_verifier if "/" in file} >= {"checks", "solution"}
     assert not any("variants" in file or NAME in file for file in in_verifier)
 
     shutil.copytree(task / "environment/app", tmp_path / "app")

@@ -43,6 +43,7 @@ def caught(monkeypatch):
 def folder(tmp_path, monkeypatch):
     """Stands for the environment's, with a cache of its own."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(environments, "lineage", lambda name: [name])
     monkeypatch.setattr(environments, "folder_of", lambda _: tmp_path / NAME)
     (tmp_path / NAME).mkdir()
     return tmp_path / NAME

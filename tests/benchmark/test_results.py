@@ -80,7 +80,7 @@ def test_only_what_passes_a_check_is_swept_and_every_exercise_is_scored(monkeypa
     monkeypatch.setattr(environments, "exercises", lambda name: {"a": (), "b": ()})
     monkeypatch.setattr(grading, "run_checks", lambda *_: checks(a=first, b="fail"))
     monkeypatch.setattr(grading, "sweep", lambda *_: report(recovery="pass"))
-    graded = grading.grade("gym", tmp_path, Options())
+    graded = grading.grade("billing-gym", tmp_path, Options())
     assert list(graded.reports) == swept
     assert list(graded.exercises) == ["a", "b"]
     assert graded.exercises["b"] == {**UNSCORED, "build": 0}
@@ -89,7 +89,7 @@ def test_only_what_passes_a_check_is_swept_and_every_exercise_is_scored(monkeypa
 @pytest.mark.parametrize("name", [name for name in environments.names() if environments.exercises(name)])
 def test_each_exercise_has_checks_and_a_manifest_that_its_stories_apply_to(name, tmp_path):
     folder, exercises = environments.export(name, tmp_path, environments.STARTER), environments.exercises(name)
-    assert {it.stem for it in environments.checks_folder(name).glob("test_*.py")} == {f"test_{it}" for it in exercises}
+    assert {it for it in environments.checks(name) if "/test_" in it} == {f"checks/test_{it}.py" for it in exercises}
     for exercise, only in exercises.items():
         selection = Selection(manifest.load(folder / environments.manifest_name(exercise)), only)
         assert {it.name for it in selection.stories} | {it.kind for it in selection.faults} == set(only)

@@ -10,6 +10,7 @@ from faultlab.agents.report import cohorts, estimates, measures
 from faultlab.agents.report.cohorts import MARKS, Cohort
 from faultlab.agents.report.estimates import Estimate, Samples
 from faultlab.agents.report.measures import TEST_GAP, VALIDATION_GAP
+from faultlab.benchmark.results import REPAIR
 from faultlab.report.words import clip, one_line, plural
 
 MAIN = ("build", *measures.UNDER_FAULTS, VALIDATION, VALIDATION_GAP)
@@ -28,6 +29,7 @@ _OF_N_LEAD = (
     "N is the fewest runs of any environment. Best is the highest score in N runs, and all is the share of "
     "environments in which all N score 1. Here an app too broken to be swept is a lost attempt."
 )
+_REPAIR_LEAD = "The share of the planted bugs and damage that was mended, or 0 for a run that broke a task check."
 _ROUND_LEAD = "A run that stopped early keeps its last scores. Validation is scored only at the end."
 
 
@@ -68,6 +70,7 @@ def compare(records: list[Record], copies: int = 0) -> Comparison:
     tables = [
         Table("Result", _RESULT_LEAD, ("pass everything", VALIDATION_GAP), {"": [_result(it) for it in everyone]}),
         Table("Scores", _LEAD, MAIN, {"": [_means(it, it.records, MAIN) for it in everyone]}),
+        *_repairs(everyone),
         _of_n(everyone, records),
         *_by_round(everyone),
         _split("By group", everyone, lambda record: record.group),
@@ -124,6 +127,12 @@ def _result(cohort: Cohort) -> Row:
     count = f"{sum(it.passes_everything for it in cohort.scored)} of {len(cohort.scored)} passed"
     row.cells.insert(0, _cell(estimates.mean(samples), count) if samples else Cell())
     return row
+
+
+def _repairs(everyone: list[Cohort]) -> Iterator[Table]:
+    shares = ((it, [record for record in it.records if record.group == REPAIR]) for it in everyone)
+    if rows := [_means(it, share, [REPAIR]) for it, share in shares if share]:
+        yield Table("Repair tasks", _REPAIR_LEAD, (REPAIR,), {"": rows})
 
 
 def _split(title: str, everyone: list[Cohort], key: Callable[[Record], str]) -> Table:
