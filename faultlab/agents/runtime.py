@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from faultlab.agents import registries, workspace
 from faultlab.agents.adapters import Agent, Target
@@ -114,6 +115,7 @@ class AgentRuntime:
         """One session of the agent. Nothing that it started is left running. Raises Unscored."""
         usage = self._gateway.usage = ModelUsage(self._settings.turns)
         log, worked = Log(MAX_TRANSCRIPT), Round(number=number)
+        waits: list[asyncio.Future[Any]] = []
         try:
             if not self._agent.custom:
                 (await self._dial_tools()).close()
@@ -122,9 +124,9 @@ class AgentRuntime:
             await asyncio.wait(waits, timeout=self._settings.timeout, return_when=asyncio.FIRST_COMPLETED)
             status, worked.seconds = process.status, round(time.monotonic() - began, 1)
             tools_failure = self._tools and self._tools.status is not None and self._tools.output.tail()
+        finally:
             for wait in waits:
                 wait.cancel()
-        finally:
             await self._stop_everything()
         await process.wait()
         # An agent may end at a reply's last event, before the gateway has seen the stream close.

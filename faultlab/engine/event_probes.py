@@ -9,6 +9,7 @@ from faultlab.engine.outcome import STORY, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning import ignored_events
 from faultlab.engine.planning.sweep import Sweep
+from faultlab.engine.tasks import all_of
 
 
 @dataclass
@@ -48,10 +49,5 @@ class EventProbes:
         return ignored_events.without_work(tried)
 
     async def _play(self, plans: Iterable[Plan]) -> list[Outcome]:
-        tried: list[Outcome] = []
-
-        async def play(plan: Plan) -> None:
-            tried.append(await self.pool.run(plan, replace(STORY, hasty=True, probes=True, pace=self.pace)))
-
-        await self.pool.each(plans, play)
-        return tried
+        care = replace(STORY, hasty=True, probes=True, pace=self.pace)
+        return await all_of(self.pool.run(plan, care) for plan in plans)

@@ -124,6 +124,8 @@ LIKELIEST = (
     no_return.NoReturn,
     duplicate.Duplicate,
     simultaneous.Simultaneous,
+    write_fails.WriteFails,
+    burst.Burst,
     reverse.Reverse,
     no_signature.NoSignature,
 )

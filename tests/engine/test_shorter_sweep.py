@@ -3,8 +3,10 @@
 import pytest
 
 from faultlab import manifest, waits
+from faultlab.benchmark.grading import exported
 from faultlab.engine import Run
 from faultlab.engine.options import Options
+from faultlab.engine.results import PhaseBegan, Suspected
 from tests.support.apps import prepare_app
 from tests.support.running import faultlab, run
 
@@ -105,3 +107,12 @@ def test_an_event_that_ends_the_app_at_every_retry_fails_the_build_in_the_end(sh
 def test_changed_and_exhaustive_are_refused_together(shop):
     ran = faultlab(shop, "run", "--changed", "--exhaustive")
     assert ran.status == 2 and "Give one of them" in ran.output
+
+
+@pytest.mark.parametrize(("bug", "fault"), [("error-swallowed", "write_fails"), ("sibling-race", "burst")])
+async def test_a_common_bug_shows_before_the_sweep_is_planned(bug, fault):
+    told = []
+    with exported("credit-packs", bug) as folder:
+        await Run(manifest.load(folder), Options(only=("pay", "no_return", fault), jobs=1), told.append).execute()
+    order = [it.name if isinstance(it, PhaseBegan) else type(it) for it in told]
+    assert order.index(Suspected) < order.index("Sweep")

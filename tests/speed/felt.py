@@ -24,7 +24,7 @@ from tests.support.running import COMMAND
 # The speed of a run is stated against this commit's.
 EARLIER = "5fea216"
 CORRECT = ("credit-packs", "saas-subscriptions", "api-upgrade", "checkout-migration")
-# Three that the likeliest faults find, two that the sweep's first rounds do, and one that only a crash does.
+# Five that the likeliest faults find, and one that only a crash does.
 FAULTY = ("no-dedupe", "check-then-act", "return-page-only", "sibling-race", "error-swallowed", "queued-in-memory")
 # One of each sort, since a whole run at EARLIER takes minutes.
 SWEPT = ("no-dedupe", "error-swallowed", "queued-in-memory")

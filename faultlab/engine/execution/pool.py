@@ -202,6 +202,8 @@ class Pool:
             await await_a_copy()
             for item in queue:
                 await work(item)
+                # Else this would take the copy back at once, and an early trial or a shrink would wait for all items.
+                await asyncio.sleep(0)
                 await await_a_copy()
 
         self._working += 1
