@@ -17,6 +17,7 @@ from faultlab.benchmark.measuring import SEARCH_SECONDS
 from faultlab.engine.options import Options
 from faultlab.engine.trace import Frame, Handling
 from faultlab.engine.triage.diagnosis.sources import TOP_LEVEL, Sources
+from tests.support.apps import swept_environments
 
 
 def plant(name, bugs, folder):
@@ -66,7 +67,7 @@ def main():
     parser.add_argument("--first", action="store_true")
     parser.add_argument("apps", nargs="*")
     arguments = parser.parse_args()
-    every = [f"{name}/{bug}" for name in environments.names() for bug in environments.variants(name)]
+    every = [f"{name}/{bug}" for name in swept_environments() for bug in environments.variants(name)]
     exact = located = 0
     for app in (apps := arguments.apps or every):
         name, _, planted = app.partition("/")

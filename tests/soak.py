@@ -22,7 +22,7 @@ from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
 from faultlab.engine.triage.cases import is_confirmed
 from faultlab.report import store
-from tests.support.apps import prepare_app
+from tests.support.apps import prepare_app, swept_environments
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.installs import ROOT
 from tests.support.running import run as run_command
@@ -135,7 +135,7 @@ def pruning_agrees(name, variant):
 
 
 def checks():
-    for name in environments.names():
+    for name in swept_environments():
         for bug, variant in environments.variants(name).items():
             yield f"pruned/{name}/{bug}", partial(pruning_agrees, name, bug)
             if variant.search:

@@ -16,10 +16,12 @@ pytestmark = pytest.mark.long
 
 
 def need_programs_of(name):
-    solution = environments.folder_of(name) / "solution"
-    if (solution / "package.json").exists():
+    solution = environments.files_of(name, "solution")
+    if "package.json" in solution:
         need("node", "npm")
-    if '"postgres"' in (solution / "faultlab.toml").read_text():
+    if any(it.endswith(".php") for it in solution):
+        need("php")
+    if b'"postgres"' in solution["faultlab.toml"]:
         need_postgres()
     if environments.about(name).group == "full-stack":
         need("chromium")

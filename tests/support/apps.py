@@ -29,3 +29,8 @@ def _with_dependencies(folder):
     link_dependencies(folder)
     programs = [(folder / ".venv").resolve() / "bin", Path(sys.executable).parent, os.environ["PATH"]]
     return folder, {**os.environ, "PATH": os.pathsep.join(map(str, programs))}
+
+
+def swept_environments():
+    """Those whose variants the sweep is to catch. A repair task's have checks of their own."""
+    return [it for it in environments.names() if environments.about(it).group != "repair"]
