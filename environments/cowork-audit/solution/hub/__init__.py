@@ -1,0 +1,1 @@
+"""The member system of a coworking space."""

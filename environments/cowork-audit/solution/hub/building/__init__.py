@@ -1,0 +1,1 @@
+"""Doors, lockers, parcels and visitors."""

@@ -1,0 +1,1 @@
+"""Gatherings, notices and the directory of members."""

@@ -1,0 +1,1 @@
+"""Mail to members, visitors and the front desk."""

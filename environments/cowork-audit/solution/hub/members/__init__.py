@@ -1,0 +1,1 @@
+"""Accounts, and the room credits that they hold."""

@@ -1,0 +1,1 @@
+"""Monthly memberships, which are Stripe subscriptions."""

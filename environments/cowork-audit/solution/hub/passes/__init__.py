@@ -1,0 +1,1 @@
+"""Day passes, sold in bundles."""

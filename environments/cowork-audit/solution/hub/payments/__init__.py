@@ -1,0 +1,1 @@
+"""What memberships, day passes and bookings share in dealing with Stripe."""
