@@ -28,7 +28,8 @@ def refresh(member: Row) -> None:
         _store(member, current, overdue)
         grants.record(member["id"], earned)
         for invoice in overdue:
-            outbox.post("renewal_failed", invoice["id"], member["email"], amount=dollars(invoice["amount_due"]))
+            if invoice["billing_reason"] == "subscription_cycle":
+                outbox.post("renewal_failed", invoice["id"], member["email"], amount=dollars(invoice["amount_due"]))
 
 
 def _subscription_of(invoice: Object) -> str | None:
@@ -37,8 +38,7 @@ def _subscription_of(invoice: Object) -> str | None:
 
 
 def _is_overdue(invoice: Object) -> bool:
-    renewal = invoice["billing_reason"] == "subscription_cycle"
-    return bool(renewal and invoice["status"] == "open" and invoice["attempt_count"])
+    return bool(invoice["status"] == "open" and invoice["attempt_count"])
 
 
 def _store(member: Row, subscription: Object, overdue: list[Object]) -> None:
