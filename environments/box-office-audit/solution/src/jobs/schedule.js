@@ -1,0 +1,23 @@
+// What bin/cron.js can run. The times are in faultlab.toml.
+const { dropOldSessions } = require("../accounts/sessions");
+const { sendReminders } = require("../audience/reminders");
+const { dropPastEntries } = require("../audience/waitingList");
+const { dropOldOffers } = require("../tickets/offers");
+const { queueClosing } = require("./kinds");
+
+async function holds(db) {
+  const overdue = await db.rows("select id from orders where status = 'pending' and held_until <= now()");
+  for (const order of overdue) await queueClosing(db, order.id);
+  return { overdue: overdue.length };
+}
+
+async function housekeeping(db) {
+  return {
+    reminders: await sendReminders(db),
+    sessions: await dropOldSessions(db),
+    offers: await dropOldOffers(db),
+    waiting: await dropPastEntries(db),
+  };
+}
+
+module.exports = { holds, housekeeping };
