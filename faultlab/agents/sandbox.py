@@ -25,7 +25,8 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Not all of /etc, whose secrets a run as root could read.
 _SETTINGS = (
     "alternatives ca-certificates chromium* fonts group hosts ld.so.* localtime mime.types nsswitch.conf os-release "
-    "passwd pki/ca-trust pki/tls/certs protocols python3* services ssl/cert.pem ssl/certs ssl/openssl.cnf"
+    "passwd php.d php.ini php/*/cli php/*/mods-available pki/ca-trust pki/tls/certs protocols python3* services "
+    "ssl/cert.pem ssl/certs ssl/openssl.cnf"
 )
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
 _APART = "--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent"

@@ -89,6 +89,12 @@ def test_an_installed_package_is_covered_in_the_libraries_that_are_shown(tmp_pat
     assert subprocess.check_output([*prefix, "find", library, "-type", "f"], text=True) == f"{library}/stripe/api.py\n"
 
 
+def test_php_has_its_extensions_in_the_sandbox(sandbox, tmp_path):
+    need("php")
+    inside = subprocess.check_output([*sandbox.confinement().prefix(tmp_path), "php", "-m"], text=True)
+    assert "pdo_pgsql" in inside.split()
+
+
 async def test_the_database_server_is_confined_too(sandbox, tmp_path):
     need_postgres()
     (tmp_path / "faultlab.toml").write_text('[app]\nstart = "true"\ndatabase = "postgres"\n')
