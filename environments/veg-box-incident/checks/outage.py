@@ -65,7 +65,8 @@ def repair(site):
 
 def ends_right(site):
     assert repair(site), "the script does not exit with 0"
-    assert wrong(everyone(site)) == {}
+    differences = wrong(everyone(site))
+    assert not differences, f"read, and right: {differences}"
 
 
 def after_one_run(site):
