@@ -74,6 +74,9 @@ def _measure_all(apps: list[tuple[str, str]], jobs: int) -> Iterator[Measured]:
             except multiprocessing.TimeoutError:
                 continue
             except StopIteration:
+                # Else a worker that is already exiting would get SIGTERM, and print a traceback.
+                pool.close()
+                pool.join()
                 return
         raise UsageError("A worker was killed, perhaps for want of memory. What has passed is kept. Try fewer --jobs.")
 
