@@ -69,7 +69,8 @@ def test_a_patch_changes_just_the_files_it_names_and_keeps_their_syntax(name, va
 def test_variants_name_their_kind_and_axis_and_a_fault_that_their_sweep_has(name):
     for variant in environments.variants(name).values():
         assert variant.axis in ("idempotence", "reconciliation", "recovery", "authenticity")
-        assert variant.kinds
+        # An audit's rules cover more than payments.
+        assert variant.kinds or environments.about(name).draw
         assert all(1 <= kind <= 52 for kind in variant.kinds)
         if variant.fault:
             assert FAULTS[variant.fault].axis == variant.axis

@@ -73,9 +73,11 @@ final class Claims
         if ($claimed + $payment['refunded_by_support'] > $purchase['total'] - ($purchase['deposit'] ?? 0)) {
             throw HttpError::conflict('That is more than is left to refund');
         }
+        $standing = array_filter($earlier, fn (array $claim) => $claim['card_state'] !== 'failed');
+        $left = $payment['amount'] - $payment['refunded_by_support'] - array_sum(array_column($standing, 'card_amount'));
         $sent = array_sum(array_column($earlier, 'card_amount'));
         $share = intdiv($claimed * $payment['amount'], $purchase['total']) - $sent;
-        return max(0, min($share, $amount, $payment['amount'] - $payment['refunded_by_support'] - $sent));
+        return max(0, min($share, $amount, $left));
     }
 
     private static function purchase(string $purpose, int $id): array
