@@ -1,0 +1,6 @@
+import outage
+
+
+def test_balances_are_right(site):
+    outage.repair(site)
+    outage.comes_right(site, "gifts")

@@ -1,0 +1,2 @@
+console.error("The repair has not been written yet. See TASK.md.");
+process.exitCode = 1;
