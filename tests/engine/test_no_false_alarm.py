@@ -5,7 +5,8 @@ import pytest
 from faultlab.engine.outcome import STORY
 from faultlab.engine.plan import Plan
 from faultlab.stories import STORIES
-from tests.support.running import built_witness
+from tests.support.apps import prepare_app
+from tests.support.running import built_witness, run
 from tests.support.trait_shop import BUY, PACKS, SUBSCRIPTIONS, cells, judge
 
 JOB = (
@@ -25,6 +26,16 @@ def test_a_job_may_charge_two_customers_the_same_amount_but_not_one_of_them_twic
     judge(tmp_path, "bills", "crash_after_call", edits=JOB).assert_clean()
     ran = judge(tmp_path, "bills,bills-again", "crash_after_call", edits=JOB)
     assert [(it["rule"], it["expected"], it["actual"]) for it in ran.findings] == [("once", 1, 2)], ran.output
+
+
+@pytest.mark.long
+def test_a_job_may_leave_its_work_to_a_worker_that_backs_off(tmp_path):
+    app, only = prepare_app("apps/queued_job", tmp_path), ["job", "lost_reply"]
+    ran = run(app, only=only)
+    ran.assert_clean()
+    assert ran.report["scores"]["idempotence"] == 1
+    ran = run(app, "--env", "KEYLESS=1", only=only)
+    assert {(it["expected"], it["actual"]) for it in ran.findings} == {(1, 2)}, ran.output
 
 
 def test_one_call_in_an_old_version_does_not_change_the_events(tmp_path):

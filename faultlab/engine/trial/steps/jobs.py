@@ -1,6 +1,7 @@
 """Runs the manifest's job again until it exits 0, as an operator would, and its scheduled jobs."""
 
 import asyncio
+import time
 from collections import Counter
 
 from faultlab import waits
@@ -10,7 +11,7 @@ from faultlab.engine.trial.facts import read_all
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.wording import brief
 from faultlab.stories import FLOWS, Step
-from graders.history import Acted, JobEnded, Observed, Reading, Tallied
+from graders.history import Acted, Called, JobEnded, Observed, Reading, Tallied, has
 
 _MOST_RUNS = 5
 _RUNS_AT_ONCE = 3
@@ -24,6 +25,7 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
         before = await read_all(state, customer, FLOWS[step.do].facts(state.manifest))
         readings = tuple(Reading(name, value) for name, value in before.items() if not isinstance(value, Exception))
         state.record(Observed("", customer.who, readings))
+    first = len(state.history)
     for run in range(_MOST_RUNS):
         state.record(Acted(state.step, customer.who, "The job runs again" if run else "The job runs"))
         output = await cron.run_killable(state, "job", state.manifest.job.run, waits.JOB)
@@ -35,6 +37,8 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
             # A lock that the dead run held may expire.
             await story_time.wait_out(state, sum(waits.SHORT_WAIT))
     customer.known = finished = output.status == 0
+    if finished and state.manifest.app.worker:
+        await _let_workers_finish(state, customer, first)
     state.record(JobEnded(state.step, output.status, "" if finished else brief(output.stderr[-200:])))
     truth, clean = state.truth(customer), state.profile.clean_job
     tally = truth.tally(standing=True)
@@ -43,6 +47,27 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
     elif finished:
         most_alike = max(Counter(it for it in truth.movements(by_payer=True) if it.payer).values(), default=1)
         state.record(Tallied(state.step, tally, tally, finished, most_alike))
+
+
+async def _let_workers_finish(state: TrialState, customer: Customer, first: int) -> None:
+    """The job may only have queued its work, and after a fault a worker may back off or wait for a lease."""
+    clean, deadline = state.profile.clean_job, max(time.monotonic(), state.workers_ready_at(at_most=True))
+    while not has(state.history[first:], Called) and time.monotonic() < deadline + state.profile.settle:
+        await asyncio.sleep(waits.POLL[1])
+    await _until_no_more_calls(state)
+    for seconds in waits.SHORT_WAIT if clean and state.may_move_clock and not state.calm else ():
+        if clean and state.truth(customer).tally(standing=True) == clean.clean:
+            return
+        await story_time.wait_out(state, seconds)
+        await _until_no_more_calls(state)
+
+
+async def _until_no_more_calls(state: TrialState) -> None:
+    calls, deadline = None, time.monotonic() + waits.JOB
+    while (calls != state.copy.calls or not state.copy.running) and time.monotonic() < deadline and not state.dead:
+        await state.revive(expected=True)
+        calls, starting = state.copy.calls, state.workers_ready_at(at_most=False) - time.monotonic()
+        await asyncio.sleep(max(0, starting) + max(waits.WORKER_PICKUP, state.profile.quiet))
 
 
 async def run_scheduled(state: TrialState, customer: Customer, step: Step) -> None:
