@@ -43,6 +43,22 @@ def test_the_waiting_list_hears_of_free_seats(site):
     s.reaches(site, lambda: [site.mailed(it.email, "^Seats available") for it in (first, second)], [1, 0])
 
 
+def test_the_waiting_list_hears_of_an_unblocked_seat_and_a_resumed_show(site):
+    first, second = s.Customer(site), s.Customer(site)
+    show = s.new_show(site, seats=1)
+    seat = f"/shows/{show}/seats/A1"
+    for customer, paused in [(first, False), (second, True)]:
+        s.staff(site, "PATCH", seat, {"blocked": True})
+        customer.json("PUT", f"/shows/{show}/waiting-list", {"quantity": 1})
+        if paused:
+            s.staff(site, "PATCH", f"/shows/{show}", {"status": "paused"})
+        s.staff(site, "PATCH", seat, {"blocked": False})
+        if paused:
+            site.idle()
+            s.staff(site, "PATCH", f"/shows/{show}", {"status": "on_sale"})
+        s.reaches(site, lambda email=customer.email: site.mailed(email, "^Seats available"), 1)
+
+
 def test_followers_hear_of_a_new_show(site):
     customer = s.Customer(site)
     customer.json("PUT", "/organisers/2/follow")

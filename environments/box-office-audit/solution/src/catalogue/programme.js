@@ -1,6 +1,6 @@
 // How staff put a show on sale and change it.
 const { conflict, found, invalid } = require("../errors");
-const { queueAnnouncement } = require("../jobs/kinds");
+const { queueAnnouncement, queueWaitingList } = require("../jobs/kinds");
 const { mailCustomer } = require("../mail/outbox");
 const { SMALLEST_CHARGE } = require("../money");
 const { fetchOrganiser } = require("../organisers/store");
@@ -85,24 +85,32 @@ function updateShow(db, id, body) {
     );
     const show = await fetchShow(tx, id);
     if (show.starts_at.getTime() !== before.starts_at.getTime()) await tellOfNewDate(tx, show);
-    if (before.status !== "on_sale" && show.status === "on_sale") await queueAnnouncement(tx, id);
+    if (before.status !== "on_sale" && show.status === "on_sale") {
+      await queueAnnouncement(tx, id);
+      await queueWaitingList(tx, id);
+    }
     return show;
   });
 }
 
 // Only a free seat can be repriced, or kept back for the house.
-async function updateSeat(db, showId, label, body) {
-  found(await db.one("select id from seats where show_id = $1 and label = $2", showId, label), "seat");
-  const seat = await db.one(
-    `update seats set price = coalesce($3, price), blocked = coalesce($4, blocked)
-     where show_id = $1 and label = $2 and order_id is null returning label, price, blocked`,
-    showId,
-    label,
-    check.optional(body.price, price),
-    check.optional(body.blocked, Boolean),
-  );
-  if (!seat) throw conflict("seats_taken", "This seat is held or sold");
-  return seat;
+function updateSeat(db, showId, label, body) {
+  return db.transaction(async (tx) => {
+    const before = found(
+      await tx.one("select * from seats where show_id = $1 and label = $2 for no key update", showId, label),
+      "seat",
+    );
+    const seat = await tx.one(
+      `update seats set price = coalesce($2, price), blocked = coalesce($3, blocked)
+       where id = $1 and order_id is null returning label, price, blocked`,
+      before.id,
+      check.optional(body.price, price),
+      check.optional(body.blocked, Boolean),
+    );
+    if (!seat) throw conflict("seats_taken", "This seat is held or sold");
+    if (before.blocked && !seat.blocked) await queueWaitingList(tx, showId);
+    return seat;
+  });
 }
 
 module.exports = { createShow, updateSeat, updateShow };

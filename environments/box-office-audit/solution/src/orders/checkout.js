@@ -48,7 +48,9 @@ async function shutPage(sessionId) {
   } catch (error) {
     // Stripe refuses to expire a session that has ended in the meantime.
     if (error.type !== "StripeInvalidRequestError") throw error;
-    return fetchSession(sessionId);
+    const latest = await fetchSession(sessionId);
+    if (latest.status === "open") throw error;
+    return latest;
   }
 }
 

@@ -8,7 +8,7 @@ const { organiserOfShow } = require("./store");
 const standing = (transfer) => transfer.amount - transfer.amount_reversed;
 
 function shareOf(order, refunded) {
-  const kept = Math.max(0, order.card_amount - refunded.card - order.disputed_amount) + order.gift_amount - refunded.gift;
+  const kept = Math.max(0, order.total - refunded.total - order.disputed_amount);
   return percentOf(kept, order.share_percent);
 }
 

@@ -37,7 +37,7 @@ function requestRefund(db, orderId, numbers, origin) {
     const named = await lockTickets(tx, order.id, numbers);
     if (named.length < numbers.length) throw notFound("ticket");
     const tickets = named.filter((ticket) => !ticket.voided_at);
-    if (!tickets.length) return;
+    if (order.called_off || !tickets.length) return;
 
     if (order.dispute_status) throw conflict("disputed", "The payment for this order is disputed");
     if (origin === "customer") await checkCustomerMayReturn(tx, order, tickets);

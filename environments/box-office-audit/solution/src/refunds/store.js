@@ -31,7 +31,9 @@ function completeRefund(db, order, refund, atStripe) {
   return db.transaction(async (tx) => {
     const toCard = atStripe?.amount ?? 0;
     const before = await refundedOf(tx, order.id);
-    const toGift = Math.min(refund.requested_amount - toCard, order.gift_amount - before.gift);
+    // Support can refund again what has failed and become credit, so more than the card's part may have gone back.
+    const left = Math.max(0, order.total - before.total - toCard);
+    const toGift = Math.min(refund.requested_amount - toCard, order.gift_amount - before.gift, left);
     const completed = await tx.one(
       `update refunds set status = 'sent', card_amount = $2, gift_amount = $3, stripe_refund_id = $4
        where id = $1 returning *`,
