@@ -57,7 +57,7 @@ def cancel(member: Row) -> None:
     with _changing(member) as subscription:
         if subscription["status"] not in ("active", "trialing", "past_due"):
             api.subscriptions.cancel(subscription["id"])
-        elif not subscriptions.is_ending(subscription):
+        elif not subscriptions.ends_this_period(subscription):
             # Stripe does not let the end of a scheduled subscription be set.
             schedules.drop(subscription)
             api.subscriptions.update(subscription["id"], {"cancel_at_period_end": True})

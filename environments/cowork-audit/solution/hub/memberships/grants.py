@@ -40,9 +40,9 @@ def _earned(invoice: Object) -> int:
         return _credits_of(period)
     if invoice["billing_reason"] != "subscription_update":
         return 0
-    # The old plan's unused time is given back, and the new plan's is charged.
+    # The old plan's unused time is given back, at zero if it was free, and the new plan's is charged.
     gained = sum(_credits_of(line) for line in lines if line["amount"] > 0)
-    lost = sum(_credits_of(line) for line in lines if line["amount"] < 0)
+    lost = sum(_credits_of(line) for line in lines if line["amount"] <= 0)
     return max(0, gained - lost)
 
 

@@ -46,7 +46,7 @@ def close_checkouts(customer: str) -> None:
 
 def welcome(member_id: str) -> None:
     """The member is back from Checkout, perhaps before Stripe's events."""
-    with locks.held(member_id):
-        member = accounts.get(member_id)
-        if member["stripe_customer"]:
+    member = accounts.get(member_id)
+    if member["stripe_customer"]:
+        with locks.held(member["id"]):
             sync.refresh(member)

@@ -23,6 +23,10 @@ def is_ending(subscription: Object) -> bool:
     return bool(subscription["cancel_at_period_end"] or subscription["cancel_at"])
 
 
+def ends_this_period(subscription: Object) -> bool:
+    return is_ending(subscription) and (subscription["cancel_at"] or 0) <= period_end(subscription)
+
+
 def memberships(customer: str) -> list[Object]:
     """Newest first, with those that have ended."""
     found = every(api.subscriptions, customer=customer, status="all", expand=["data.schedule"])

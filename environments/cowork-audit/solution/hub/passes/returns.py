@@ -13,7 +13,9 @@ def hand_back(member: Row, order_reference: str, count: int, reference: str) -> 
         order = wallet.order(member["id"], order_reference)
         if order["status"] != "paid" or not order["payment"]:
             raise Conflict("Nothing was paid for that order.")
-        if earlier := refunds.find(order["payment"], reference):
+        if earlier := refunds.find(member["id"], "passes", reference):
+            if earlier["payment"] != order["payment"]:
+                raise Conflict("That reference is another return's.")
             return earlier
         reversals.review(member["id"], order["payment"])
         order = wallet.order(member["id"], order_reference)

@@ -7,7 +7,7 @@ from hub.db import Row
 from hub.errors import PaymentNeeded, Refused
 from hub.members import accounts
 from hub.memberships import subscriptions
-from hub.payments.gateway import api, plain
+from hub.payments.gateway import api, every, plain
 
 
 def ensure(member: Row) -> str:
@@ -15,9 +15,15 @@ def ensure(member: Row) -> str:
         customer: str | None = accounts.get(member["id"])["stripe_customer"]
         if customer is None:
             details = {"email": member["email"], "name": member["name"], "metadata": {"member": member["id"]}}
-            customer = str(api.customers.create(details).id)
+            customer = _earlier_customer(member) or str(api.customers.create(details).id)
             db.update("members", member["id"], stripe_customer=customer)
         return customer
+
+
+def _earlier_customer(member: Row) -> str | None:
+    """One that an interrupted request made. The café may have its own with the same address."""
+    found = every(api.customers, email=member["email"])
+    return next((it["id"] for it in found if it["metadata"].get("member") == member["id"]), None)
 
 
 def saved_card(customer: str) -> str | None:

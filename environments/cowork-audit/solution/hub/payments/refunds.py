@@ -13,8 +13,9 @@ def get(refund_id: str) -> Row:
     return db.one("refund", "select * from refunds where id = ?", refund_id)
 
 
-def find(payment: str, reference: str) -> Row | None:
-    return db.row("select * from refunds where payment = ? and reference = ?", payment, reference)
+def find(member_id: str, purpose: str, reference: str) -> Row | None:
+    query = "select * from refunds where member_id = ? and purpose = ? and reference = ?"
+    return db.row(query, member_id, purpose, reference)
 
 
 def owe(member_id: str, payment: str, purpose: str, reference: str, amount: int) -> str:

@@ -32,7 +32,7 @@ def book(member: Row, reference: str, room_id: str, starts_at: int, hours: int) 
     charging.settle(booking["id"])
     booking = charging.get(booking["id"])
     if booking["status"] == "declined":
-        raise PaymentNeeded("The card was declined.")
+        raise PaymentNeeded("The card was declined." if booking["card"] else "Please save a card first.")
     return booking
 
 
@@ -42,8 +42,6 @@ def _reserve(member: Row, reference: str, room: Row, starts_at: int, ends_at: in
     used = min(hours, max(0, credits.balance(member["id"])))
     amount = (hours - used) * room["hourly_rate"]
     card = customers.saved_card(member["stripe_customer"]) if amount and member["stripe_customer"] else None
-    if amount and not card:
-        raise PaymentNeeded("Please save a card first.")
     booking_id = db.new_id("bkg")
     with db.transaction():
         calendar.require_free(room["id"], starts_at, ends_at)

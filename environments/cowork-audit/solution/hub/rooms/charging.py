@@ -24,7 +24,7 @@ def settle(booking_id: str) -> None:
         if not booking["amount"]:
             _confirm(member, booking, None)
             return
-        intent = _earlier_intent(member, booking) or _charge(member, booking)
+        intent = (_earlier_intent(member, booking) or _charge(member, booking)) if booking["card"] else None
         if intent and intent["status"] == "processing":
             raise stripe.APIError(f"{intent['id']} is still processing.")
         if intent and intent["status"] == "succeeded":
