@@ -26,10 +26,35 @@ final class OutageBill
     public static function repair(int $id, array $intents): void
     {
         $customerId = Bills::get($id)['customer_id'];
-        Customers::locked($customerId, fn (array $customer) => self::recordPayment($customer, $id, reset($intents)));
-        Customers::locked($customerId, function () use ($id, $intents): void {
+        Customers::locked($customerId, function (array $customer) use ($id, $intents): void {
+            self::recordPayment($customer, $id, reset($intents));
+            foreach ($intents as $intent) {
+                Db::run(
+                    'insert into outage_charges (intent_id, bill_id, amount_received) values (?, ?, ?) on conflict do nothing',
+                    [$intent['id'], $id, $intent['amount_received']],
+                );
+            }
+        });
+        self::giveBack($id);
+    }
+
+    /** What counted as given back is owed again if a refund fails, or if we win a dispute. */
+    public static function review(string $intentId): void
+    {
+        $id = Db::value('select bill_id from outage_charges where intent_id = ?', [$intentId]);
+        if ($id !== null) {
+            self::giveBack($id);
+        }
+    }
+
+    private static function giveBack(int $id): void
+    {
+        $bill = Bills::get($id);
+        Customers::locked($bill['customer_id'], function () use ($id, $bill): void {
             $paying = Payments::of('bill', $id)['intent_id'] ?? null;
-            self::refundExtras(Bills::get($id), $paying, array_filter($intents, fn ($it) => $it['id'] !== $paying));
+            $charges = Db::all('select intent_id as id, amount_received from outage_charges where bill_id = ? order by 1', [$id]);
+            $extras = array_filter($charges, fn (array $it) => $it['id'] !== $paying);
+            self::refundExtras($bill, $paying, array_column($extras, null, 'id'));
         });
     }
 
@@ -93,10 +118,12 @@ final class OutageBill
     private static function refund(string $intentId, int $amount): void
     {
         $before = self::goneBack($intentId);
+        // The key of a refund that has since failed would only bring that refund's first answer again.
+        $earlier = count(Stripe::all('refunds', ['payment_intent' => $intentId]));
         for ($round = 1; ; $round++) {
             try {
                 $refund = ['payment_intent' => $intentId, 'amount' => $amount, 'reason' => 'duplicate'];
-                Stripe::post('refunds', $refund, "farm-outage-$intentId-$amount-$round");
+                Stripe::post('refunds', $refund, "farm-outage-$intentId-$earlier-$amount-$round");
                 Log::info('extra charge refunded', $refund);
                 return;
             } catch (StripeError $error) {
