@@ -49,6 +49,17 @@ def live_tickets(site, id):
     )
 
 
+def standing(site, *ids):
+    """For each order: its tickets that are not void, what is paid, and the share."""
+    paid, shares = paid_by_order(site), shares_by_order(site)
+    return [(live_tickets(site, id), paid[id], shares[id]) for id in ids]
+
+
+def charges_of(site, id):
+    intents = {it["id"] for it in site.listed("payment_intents") if it["metadata"].get("box_office_order") == id}
+    return [it for it in site.listed("charges") if it["payment_intent"] in intents]
+
+
 def wrong(site, *groups):
     """A line for each case of these groups, or of all, that is not as it must be."""
     paid, shares, lines = paid_by_order(site), shares_by_order(site), []

@@ -1,43 +1,38 @@
-// Leaves each order with at most one payment, and no page that could take another.
+// Leaves an order from before the mend with at most one payment. It is part of every settlement, since refunds and
+// debits go on arriving before and after the repair. The caller holds the order's lock.
+const ledger = require("../gifts/ledger");
 const log = require("../log");
-const { checkPayment, closeOrder } = require("../orders/checkout");
-const { isUnpaid, withOrder } = require("../orders/store");
-const { refundsOn } = require("../refunds/store");
+const { mailCustomer } = require("../mail/outbox");
+const { sum } = require("../money");
+const { fetchOrder, isUnpaid } = require("../orders/store");
+const { refundedOf } = require("../refunds/store");
+const { hasFailed, refundsOf } = require("../stripe/charges");
 const { everyPage, stripe } = require("../stripe/client");
-const { expireSession, outcomeOf, paymentOf } = require("../stripe/sessions");
 const { reinstate } = require("./reinstating");
 
-// An order records only its last page. Oldest first.
-async function pagesByOrder() {
-  const sessions = await everyPage(stripe.checkout.sessions.list({ limit: 100, expand: ["data.payment_intent"] }));
-  const pages = new Map();
-  for (const session of sessions.reverse()) {
-    const orderId = session.metadata?.box_office_order;
-    if (orderId) pages.set(orderId, [...(pages.get(orderId) ?? []), session]);
-  }
-  return pages;
+// Oldest first.
+async function chargesOf(order) {
+  const charges = await everyPage(stripe.charges.list({ transfer_group: order.transfer_group, limit: 100 }));
+  return charges.filter((charge) => charge.status === "succeeded").reverse();
 }
 
-async function withCharges(pages) {
-  const payments = [];
-  for (const page of pages) {
-    const payment = paymentOf(page);
-    payments.push({ ...payment, page, charge: await stripe.charges.retrieve(payment.chargeId) });
-  }
-  return payments;
+// A refund that failed counts as gone back.
+async function inspect(charge) {
+  const refunds = await refundsOf(charge.id);
+  const left = charge.amount - sum(refunds, (refund) => refund.amount);
+  return { chargeId: charge.id, intentId: charge.payment_intent, disputed: charge.disputed, refunds, left };
 }
 
-const isUntouched = ({ charge }) => !charge.amount_refunded && !charge.disputed;
+const isUntouched = (payment) => !payment.refunds.length && !payment.disputed;
 
 async function keeperOfPaidOrder(db, order, payments) {
   const recorded = payments.find((payment) => payment.chargeId === order.charge_id);
   const spare = payments.find(isUntouched);
   // A refund that we know of was for the tickets, and not for the second payment.
-  if (!recorded.charge.refunded || !spare || (await refundsOn(db, order.id)).length) return recorded;
+  if (recorded.left > 0 || !spare || (await refundedOf(db, order.id)).total) return recorded;
   await db.rows(
-    "update orders set session_id = $2, payment_intent_id = $3, charge_id = $4 where id = $1",
+    "update orders set payment_intent_id = $2, charge_id = $3 where id = $1",
     order.id,
-    spare.page.id,
     spare.intentId,
     spare.chargeId,
   );
@@ -49,30 +44,40 @@ async function keeperOfLapsedOrder(db, order, payments) {
   return payment && (await reinstate(db, order, payment)) ? payment : null;
 }
 
-// With no amount Stripe refunds what is left, so this cannot happen twice.
-async function refundTheRest(order, { charge }) {
-  if (charge.refunded || charge.disputed) return;
-  const refund = await stripe.refunds.create({ charge: charge.id, metadata: { box_office_order: order.id } });
-  log.info("payment for nothing refunded", { order: order.id, amount: refund.amount });
-}
-
-async function repairPayments(db, before, pages) {
-  const paidPages = pages.filter((page) => outcomeOf(page) === "paid");
-  if (isUnpaid(before) && before.session_id) await checkPayment(db, before.id);
-  if (before.status === "pending" && paidPages.length) await closeOrder(db, before.id);
-
-  await withOrder(db, before.id, async (order) => {
-    for (const page of pages.filter((it) => it.status === "open")) {
-      if (before.status !== "pending" || page.id !== order.session_id) await expireSession(page.id);
-    }
-    if (isUnpaid(order) || paidPages.every((page) => paymentOf(page).chargeId === order.charge_id)) return;
-
-    const payments = await withCharges(paidPages);
-    const keeper = await (order.status === "paid" ? keeperOfPaidOrder : keeperOfLapsedOrder)(db, order, payments);
-    for (const payment of payments) {
-      if (payment !== keeper) await refundTheRest(order, payment);
-    }
+function creditOnce(db, order, refund) {
+  const reason = `refund-${refund.id}`;
+  return db.transaction(async (tx) => {
+    if (await tx.one("select 1 from gift_cards where credit_for = $1", reason)) return;
+    const card = await ledger.issueCredit(tx, order.customer_id, reason, refund.amount);
+    await mailCustomer(tx, order.customer_id, "refundFailed", { order, card });
   });
 }
 
-module.exports = { pagesByOrder, repairPayments };
+async function giveBack(db, order, { chargeId, disputed, refunds, left }) {
+  // First, so that a failure of the refund leads back to the order.
+  await db.rows("insert into spare_payments values ($1, $2) on conflict do nothing", chargeId, order.id);
+  for (const refund of refunds.filter(hasFailed)) await creditOnce(db, order, refund);
+  if (disputed || left <= 0) return;
+  // Stripe refunds no more than is left, so this cannot happen twice.
+  await stripe.refunds.create({ charge: chargeId, amount: left, metadata: { box_office_order: order.id } });
+  log.info("payment for nothing refunded", { order: order.id, amount: left });
+}
+
+// Gives the order as it is afterwards.
+async function settlePayments(db, order) {
+  if (!order.review || isUnpaid(order)) return order;
+  // Lapsed orders wait for the repair, which takes the oldest first.
+  if (order.status !== "paid" && order.review === "due") return order;
+  const charges = await chargesOf(order);
+  if (charges.every((charge) => charge.id === order.charge_id)) return order;
+
+  const payments = [];
+  for (const charge of charges) payments.push(await inspect(charge));
+  const keeper = await (order.status === "paid" ? keeperOfPaidOrder : keeperOfLapsedOrder)(db, order, payments);
+  for (const payment of payments) {
+    if (payment !== keeper) await giveBack(db, order, payment);
+  }
+  return fetchOrder(db, order.id);
+}
+
+module.exports = { settlePayments };

@@ -15,15 +15,26 @@ async function isStillPossible(tx, order) {
   return (await ledger.fetchCard(tx, order.gift_card_id)).balance >= order.gift_amount;
 }
 
+// Staff may have changed the seats' prices while they were free. The old ones are lost then, so the total is split evenly.
+function priceAsPaid(tx, order) {
+  return tx.rows(
+    `update tickets set price = ($2::int + number - 1) / $3::int
+     where order_id = $1 and (select sum(price) from tickets where order_id = $1) <> $2::int`,
+    order.id,
+    order.total,
+    order.seat_ids.length,
+  );
+}
+
 // Says whether it did.
 function reinstate(db, order, payment) {
   return db.transaction(async (tx) => {
     if (!(await isStillPossible(tx, order))) return false;
     // An order can have only one entry of each kind, so its first spending is made to stand.
     await tx.rows("delete from gift_entries where order_id = $1 and kind = 'release'", order.id);
-    await tx.rows("update orders set session_id = $2 where id = $1", order.id, payment.page.id);
     await holdSeats(tx, order);
     await fulfil(tx, order, payment);
+    await priceAsPaid(tx, order);
     return true;
   });
 }
