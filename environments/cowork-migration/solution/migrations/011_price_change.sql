@@ -32,5 +32,5 @@ create unique index prices_on_sale on prices (plan) where on_sale;
 create table price_notices (
     subscription text primary key,
     moves_at integer not null,
-    created_at integer not null
+    mail text not null references outbox
 );

@@ -4,10 +4,11 @@ Only the next renewal is ever scheduled. Each renewal brings another look, nearl
 """
 
 from hub.db import Row
+from hub.jobs import queue
 from hub.members import accounts
 from hub.memberships import plans, schedules, standing, subscriptions
 from hub.payments.gateway import Object
-from hub.repricing import launch, notices
+from hub.repricing import launch, notices, overwritten
 
 
 def arrange(member_id: str, subscription: Object | None) -> bool:
@@ -15,7 +16,10 @@ def arrange(member_id: str, subscription: Object | None) -> bool:
     if subscription is None or not launch.has_happened():
         return False
     member = accounts.get(member_id)
-    notices.give_if_due(member, subscription)
+    if overwritten.restore(subscription):
+        return True
+    if notices.is_due(member, subscription):
+        queue.enqueue("price.notice", member_id)
     if subscription["status"] not in (*standing.RUNNING, "unpaid") or subscription["status"] == "trialing":
         return False
     if subscriptions.is_ending(subscription):

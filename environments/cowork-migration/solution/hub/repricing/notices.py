@@ -6,7 +6,7 @@ from itertools import count
 
 from hub import clock, db
 from hub.db import Row
-from hub.mail import outbox
+from hub.mail import templates
 from hub.mail.templates import dollars
 from hub.memberships import plans, subscriptions
 from hub.payments.gateway import Object, api, plain
@@ -15,22 +15,30 @@ NOTICE = 14 * clock.DAY
 
 
 def date_of(subscription: Object) -> int | None:
-    moves_at: int | None = db.value("select moves_at from price_notices where subscription = ?", subscription["id"])
+    """None until the notice has been mailed."""
+    query = "select moves_at from price_notices join outbox on outbox.id = mail where subscription = ? and sent_at"
+    moves_at: int | None = db.value(query, subscription["id"])
     return moves_at
 
 
-def give_if_due(member: Row, subscription: Object) -> None:
+def is_due(member: Row, subscription: Object) -> bool:
     if date_of(subscription) or not plans.known(subscriptions.price_id(subscription))["successor"]:
-        return
+        return False
     if member["founding"] or subscriptions.is_ending(subscription):
-        return
-    if subscription["status"] not in ("active", "trialing"):
-        return
+        return False
+    return subscription["status"] in ("active", "trialing")
+
+
+def draft(member: Row, subscription: Object) -> str:
+    """Takes the place of a draft that could not be sent. Gives its key in the outbox."""
     moves_at = _first_renewal(subscription, _earliest(subscription))
     prices = "\n".join(f"{it['name']}: {dollars(it['amount'])}, {it['credits']} room credits" for it in plans.on_sale())
+    subject, body = templates.render("price_change", {"day": clock.day_of(moves_at), "prices": prices})
+    key = f"price_change:{subscription['id']}"
     with db.transaction():
-        db.insert("price_notices", subscription=subscription["id"], moves_at=moves_at, created_at=clock.now())
-        outbox.post("price_change", subscription["id"], member["email"], day=clock.day_of(moves_at), prices=prices)
+        db.upsert("outbox", "id", id=key, recipient=member["email"], subject=subject, body=body, created_at=clock.now())
+        db.upsert("price_notices", "subscription", subscription=subscription["id"], moves_at=moves_at, mail=key)
+    return key
 
 
 def _earliest(subscription: Object) -> int:
