@@ -10,9 +10,10 @@ from typing import Any, Generic, TypeVar, get_args
 
 from faultlab import waits
 from faultlab.app import Output
+from faultlab.benchmark.idling import until_idle
 from faultlab.benchmark.injecting import AtCall, AtCommit, Injected, Injector
 from faultlab.benchmark.site import Site
-from faultlab.engine.trial import cron, races, story_time
+from faultlab.engine.trial import cron, story_time
 from faultlab.faults.controls import Send
 from faultlab.manifest import Manifest
 from faultlab.testing.background import Background
@@ -188,7 +189,7 @@ class FaultySite(Site):
         for _ in range(_MOST_ROUNDS):
             self.background.run(self._state.revive())
             self.deliver()
-            self.background.run(races.until_idle(self._state, waits.WORKER_PICKUP))
+            self.background.run(until_idle(self._state))
             self.act(lambda _: self.copy.sync())
             if self.copy.running and not self._state.inbox:
                 return

@@ -89,6 +89,16 @@ def test_a_crash_kills_a_running_command_and_leaves_the_app(site):
     assert (ran.status, site.copy.running) == (-9, True)
 
 
+def test_idle_waits_for_work_that_has_yet_to_show(site):
+    work = "import os, time, stripe; t = time.time()\nwhile time.time() < t + 2: pass\n"
+    work += 'stripe.Customer.create(api_key=os.environ["STRIPE_SECRET_KEY"])'
+    running = site.start(lambda: site.run(f".venv/bin/python -c '{work}'"))
+    assert not running.done_within(1)
+    site.idle()
+    made = len(site.made("customer"))
+    assert (made, running.result().status) == (1, 0)
+
+
 def test_time_passes_for_the_app_and_stripe_and_the_next_check_starts_afresh(site):
     order(site, sign_up(site))
     began = site.copy.now
