@@ -9,6 +9,7 @@ from faultlab import environments
 from faultlab.benchmark import measuring
 from faultlab.benchmark.grading import exported, run_checks, sweep
 from faultlab.engine.options import Options
+from tests.support.apps import swept_environments
 from tests.support.needs import need
 from tests.support.running import COMMAND, need_postgres
 
@@ -27,7 +28,7 @@ def need_programs_of(name):
         need("chromium")
 
 
-@pytest.mark.parametrize("name", environments.names())
+@pytest.mark.parametrize("name", swept_environments())
 def test_a_solution_passes_its_checks_every_story_and_each_fault_once(name):
     need_programs_of(name)
     with exported(name) as folder:
@@ -35,6 +36,26 @@ def test_a_solution_passes_its_checks_every_story_and_each_fault_once(name):
         report = sweep(name, folder, Options(sample=True, jobs=2))
     assert measuring.complaints(report) == []
     assert report.scores["recovery"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "bug"),
+    [
+        ("box-office-audit", "cancellation-misses-debit"),
+        ("cowork-audit", "credits-from-first-line"),
+        ("veg-box-audit", "reference-shared-by-customers"),
+    ],
+)
+def test_an_audits_solution_passes_its_task_checks_and_a_bug_fails_its_own(name, bug):
+    """The rest takes hours, and is left to `faultlab env check`."""
+    need_programs_of(name)
+    checks = environments.checks(name, environments.variants(name))
+    own = {file: it for file, it in checks.items() if file.endswith(("/support.py", environments.repair_file(bug)))}
+    with exported(name) as folder:
+        passed = run_checks(name, folder, own | {file: it for file, it in checks.items() if file.startswith("checks/")})
+    assert {(it.status, it.detail, it.repair) for it in passed} == {("pass", "", ""), ("pass", "", bug)}
+    with exported(name, bug) as folder:
+        assert "fail" in {it.status for it in run_checks(name, folder, own)}
 
 
 @pytest.mark.parametrize(
