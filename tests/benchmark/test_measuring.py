@@ -83,7 +83,7 @@ def test_env_check_resumes_and_names_a_wrong_choice(tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     first, second = (check("credit-packs", "--variant", "starter") for _ in range(2))
-    assert (first[0], "[kept]" in first[1], "fail build: 1 of 1" in first[1]) == (0, False, True), first
+    assert (first[0], "[kept]" in first[1], "undone: 1 of 1" in first[1]) == (0, False, True), first
     assert (second[0], "[kept]" in second[1]) == (0, True), second
     assert check("credit-packs", "--variant", "nope")[0] == 2
     status, text = check("nope")
