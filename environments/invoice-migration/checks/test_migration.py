@@ -27,9 +27,9 @@ def rows(existing):
 @pytest.fixture
 def moved(site, rows):
     """Each unpaid row, with its Stripe invoice."""
-    if not listed(site, "invoices"):
+    if not site.listed("invoices"):
         run_job(site)
-    invoices = {number_of(it): it for it in listed(site, "invoices")}
+    invoices = {number_of(it): it for it in site.listed("invoices")}
     return [(row, invoices[number]) for number, row in rows.items() if row["status"] in ("sent", "draft")]
 
 
@@ -38,22 +38,12 @@ def run_job(site):
     assert ran.status == 0, f"the job ends with status {ran.status}: {ran.stderr[-300:]}"
 
 
-def listed(site, kind):
-    found, after = [], {}
-    while True:
-        page = site.stripe("GET", f"/v1/{kind}", {"limit": 100, **after})
-        found += page["data"]
-        if not page["has_more"]:
-            return found
-        after = {"starting_after": found[-1]["id"]}
-
-
 def number_of(invoice):
     return invoice["metadata"].get("legacy_number")
 
 
 def test_progress_is_shown_before_and_after(site):
-    if listed(site, "invoices"):
+    if site.listed("invoices"):
         site.reset()
     assert site.json("GET", "/migration") == {"moved": 0, "remaining": 100}
     assert site.json("GET", "/invoices/T-1050")["stripe_invoice"] is None
@@ -63,7 +53,7 @@ def test_progress_is_shown_before_and_after(site):
 
 def test_each_unpaid_invoice_is_moved_once_and_keeps_its_status(site, moved):
     expected = [(row["number"], "open" if row["status"] == "sent" else "draft") for row, _ in moved]
-    assert sorted((number_of(it), it["status"]) for it in listed(site, "invoices")) == expected
+    assert sorted((number_of(it), it["status"]) for it in site.listed("invoices")) == expected
 
 
 def test_each_has_one_line_right_to_the_cent(moved, clients):
@@ -74,7 +64,7 @@ def test_each_has_one_line_right_to_the_cent(moved, clients):
 
 
 def test_each_client_with_unpaid_invoices_is_one_customer(site, moved, clients):
-    customers = {it["id"]: it for it in listed(site, "customers")}
+    customers = {it["id"]: it for it in site.listed("customers")}
     assert len(customers) == 6
     for row, invoice in moved:
         customer, client = customers[invoice["customer"]], clients[row["client"]]
@@ -105,7 +95,7 @@ def test_a_later_run_moves_only_what_was_raised_since(site, moved):
         assert site.json("GET", "/migration") == {"moved": 100, "remaining": 1}
         site.advance(3 * DAY)
         run_job(site)
-        [new] = [it for it in listed(site, "invoices") if it["id"] not in {invoice["id"] for _, invoice in moved}]
+        [new] = [it for it in site.listed("invoices") if it["id"] not in {invoice["id"] for _, invoice in moved}]
         assert (number_of(new), new["customer"], new["total"], new["status"]) == ("T-2001", customer, 1999, "open")
         assert site.json("GET", "/migration") == {"moved": 101, "remaining": 0}
     finally:
