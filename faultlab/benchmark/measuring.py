@@ -81,11 +81,8 @@ def _starter_needs_repair(name: str) -> _Verdict:
     """An audit's gets every bug at once, so that none can hide behind those that a seed draws with it."""
     bugs = list(environments.variants(name))
     is_audit = bool(environments.about(name).draw)
-    with (
-        written(name, environments.with_bugs(name, bugs))
-        if is_audit
-        else exported(name, environments.STARTER) as folder
-    ):
+    files = environments.with_bugs(name, bugs) if is_audit else environments.files_of(name, environments.STARTER)
+    with written(name, files) as folder:
         checks = run_checks(name, folder, environments.checks(name, bugs))
     repairs, task_checks = mended(checks), [it for it in checks if not it.repair]
     failing = {it.repair for it in checks if it.status == "fail"}
