@@ -12,7 +12,7 @@ from faultlab.app.processes.log import excerpt
 from faultlab.engine.outcome import Care, Measurements, Outcome
 from faultlab.engine.plan import AGAIN, Plan
 from faultlab.engine.profile import AppProfile
-from faultlab.engine.trial import cron, waiting
+from faultlab.engine.trial import cron, lingering, waiting
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.controls import Controls
 from faultlab.engine.trial.customer import Customer
@@ -112,7 +112,7 @@ class Trial:
         trace = self._tracer.finish() if self._tracer else ()
         self.outcome = Outcome(plan, tuple(state.history), log, price, ahead, False, self._measurements(), left, trace)
         if care.lingers and self.outcome.failed and not state.hung:
-            await self._linger()
+            await lingering.linger(state, plan, self._still_fails)
         self.ended = time.monotonic()
         return self.outcome
 
@@ -299,17 +299,9 @@ class Trial:
         features = frozenset(features_used(state) if self._care.learns else ())
         return Measurements(state.lag, tuple(state.durations), *noted, copy.sdk, features)
 
-    async def _linger(self) -> None:
-        """Delayed is not lost. An app with a queue may put a failed job off for far longer than a new one."""
-        profile = self._profile
-        queued = (
-            self._plan.disrupts and (profile.lag or self._state.manifest.app.worker) and not self._state.timers_move
-        )
-        longest = waits.BUILD_PATIENCE * profile.settle_seconds if queued else 0
-        until = time.monotonic() + max(waits.LINGER_IN_DEADLINES * profile.settle, longest)
-        while time.monotonic() < until and self.outcome.failed:
-            await asyncio.sleep(waits.LINGER_POLL)
-            await self.read_again()
+    async def _still_fails(self) -> bool:
+        await self.read_again()
+        return self.outcome.failed
 
     @property
     def spoils(self) -> bool:
