@@ -38,6 +38,8 @@ class Care:
     """Wrong facts are not waited for where nothing is known to be on its way. No verdict rests on such a failure."""
     packed: bool = False
     """The faults are on trial one by one, so those that fail the same request take turns."""
+    abridged: bool = False
+    """What the stories showed to be needless is left out. No verdict rests on such a failure."""
     pace: float = 0.0
     """Seconds after each answer in which whatever the app does is still put down to that request."""
     backdate: int = 0
@@ -51,7 +53,8 @@ class Care:
 QUICK = Care()
 BUILD = Care(learns=True, patience=waits.BUILD_PATIENCE, first_quiet=waits.FIRST_QUIET["build"])
 STORY = Care(learns=True, patience=waits.STORY_PATIENCE, first_quiet=waits.FIRST_QUIET["story"])
-PACK = Care(hasty=True, packed=True)
+ABRIDGED = Care(hasty=True, abridged=True)
+PACK = replace(ABRIDGED, packed=True)
 CONFIRM = Care(confirms=True, may_fork=False)
 TRACE = Care(traces=True)
 LINGER = replace(CONFIRM, lingers=True)

@@ -51,6 +51,10 @@ class AppProfile:
     """The type, note and status of each event that it refused to the end while its facts were right."""
     ignored: frozenset[str] = frozenset()
     """Event types that brought no call, write or mail, whether they came on time or late."""
+    abridges: bool = False
+    """Whether trials may leave out what seems needless."""
+    needless: frozenset[str] = frozenset()
+    """The ignored event types that also brought no work when they overtook the rest."""
     names_payable: frozenset[str] = frozenset()
     """Steps whose reply names the checkout or intent to pay."""
     answered: frozenset[str] = frozenset()

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from faultlab.engine.early_trials import EarlyRunner, care_for
+from faultlab.engine.abridging import AbridgingRunner
+from faultlab.engine.early_trials import care_for
 from faultlab.engine.event_probes import EventProbes
 from faultlab.engine.memory.record import mark_of
 from faultlab.engine.outcome import PACK, QUICK, Outcome
@@ -27,7 +28,7 @@ _BEST_POINTS = 3
 _PHASES = ("First", "Sweep", "Time", "Restarts")
 
 
-class SweepRunner(EarlyRunner):
+class SweepRunner(AbridgingRunner):
     _sweep: Sweep
     _stories: list[Outcome]
     """Those that passed with no fault."""
@@ -40,6 +41,11 @@ class SweepRunner(EarlyRunner):
     def _packed(self) -> dict[str, dict[Entry, Outcome]]:
         """By the id of a trial that carried several entries, those that it passed."""
         return {}
+
+    @cached_property
+    def _suspects(self) -> set[Entry]:
+        """Those that did not pass in company."""
+        return set()
 
     @cached_property
     def _seen_alone(self) -> set[str]:
@@ -99,6 +105,8 @@ class SweepRunner(EarlyRunner):
 
     async def _run_sweep(self, found: list[Entry]) -> None:
         self._untried = set(found)
+        if not self._pace:
+            self._allow_abridging(found)
         best, rest = _best_and_rest(found) if self.options.time is not None else ([], found)
         await self._try_in_phases(best, "Likeliest ")
         await self._try_in_phases(rest)
@@ -134,6 +142,7 @@ class SweepRunner(EarlyRunner):
             phases[self._phase_of(pack.plan)].append(pack)
         # A repeat is watched for a whole deadline, which should be over by the time that the app is restarted.
         phases["Sweep"].sort(key=lambda pack: not any(it.fault.repeats for it in pack.members))
+        phases["Sweep"].sort(key=lambda pack: self._reversals.isdisjoint(pack.members))
         if phases["Sweep"] and not prefix:
             # So that a bug which only a crash reveals does not wait for the end.
             best = {pack.members[0].fault.kind: pack for pack in reversed(phases["Restarts"])}
@@ -171,7 +180,7 @@ class SweepRunner(EarlyRunner):
     async def _attempt(self, members: list[Entry], role: Role = "sweep") -> None:
         waiting = [it for it in members if not self._settle_without_trial(it)]
         if len(waiting) == 1:
-            outcome = await self._run(waiting[0].plan, "harsh" if waiting[0].harsh else role, care_for(waiting[0].plan))
+            outcome = await self._run_alone(waiting[0], "harsh" if waiting[0].harsh else role)
             self._seen_alone.update(_marks_of(outcome) if outcome.passed else ())
             self._count(waiting[0], outcome)
         elif likely := [it for it in waiting if self._is_likely_to_fail(it)]:
@@ -180,6 +189,12 @@ class SweepRunner(EarlyRunner):
             await self._attempt_each(it.members for it in packs)
         elif waiting:
             await self._attempt_together(packs[0])
+
+    async def _run_alone(self, entry: Entry, role: Role) -> Outcome:
+        is_plain = not (entry.harsh or entry.likeness.unless_acted_on)
+        if is_plain and entry not in self._suspects and not self._is_likely_to_fail(entry):
+            return await self._run_abridged_first(entry.plan, role)
+        return await self._run(entry.plan, role, care_for(entry.plan))
 
     def _is_likely_to_fail(self, entry: Entry) -> bool:
         story = self.log.outcome_of(entry.plan.story_alone)
@@ -205,6 +220,7 @@ class SweepRunner(EarlyRunner):
             alone = [it for it in rest if it not in unfired]
         else:
             alone = pack.suspects(whole, uncompared)
+        self._suspects.update(alone)
         await self._attempt_each([*([it] for it in alone), [it for it in rest if it not in alone]])
 
     async def _review_packs(self) -> None:
@@ -236,6 +252,7 @@ class SweepRunner(EarlyRunner):
         coverage.tried += outcome is not None
         coverage.fired += outcome is not None and outcome.all_hit
         (self._untried or set()).discard(entry)
+        self._note_tried(entry)
         self._emit(TrialEnded())
 
 

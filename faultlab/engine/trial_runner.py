@@ -10,7 +10,7 @@ from typing import TypeVar
 from faultlab.app import AppError
 from faultlab.engine.execution.dask.remote_trials import RemoteTrials
 from faultlab.engine.options import Options
-from faultlab.engine.outcome import PACK, QUICK, Care, Outcome
+from faultlab.engine.outcome import ABRIDGED, PACK, QUICK, Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning.ruling_out import RuledOut
 from faultlab.engine.remembering import Memory
@@ -66,7 +66,7 @@ class TrialRunner(Session):
             await self._examine()
 
     async def _run(self, plan: Plan, role: Role, care: Care = QUICK) -> Outcome:
-        if self._remote and self._remote.width and care in (QUICK, PACK):
+        if self._remote and self._remote.width and care in (QUICK, ABRIDGED, PACK):
             outcome = await self._remote.run(plan, care, role)
         else:
             outcome = await self.pool.run(plan, care, role)

@@ -45,6 +45,8 @@ class Fault(ABC):
     races: ClassVar[bool] = False
     """It has the app do two things at once."""
     reaches_by: ClassVar[Channel] = "any"
+    needs_every_event: ClassVar[bool] = False
+    """It moves events that the app seems to ignore, too."""
     needs_return: ClassVar[bool] = False
     per_point: ClassVar[bool] = True
     """Whether failures at different points are taken for different causes."""

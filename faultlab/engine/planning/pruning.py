@@ -42,12 +42,18 @@ class Pruning:
         return taken
 
     def _promise(self, entry: Entry) -> tuple[int, ...]:
-        return bool(entry.likeness.unless_acted_on), entry.fault.on in self.ignored, entry.likeness.hidden, entry.rank
+        idle, covered = bool(entry.likeness.unless_acted_on), bool(_moves_all_events(entry) and entry.return_page)
+        return idle, entry.fault.on in self.ignored, covered, entry.likeness.hidden, entry.rank
+
+
+def _moves_all_events(entry: Entry) -> bool:
+    """What the return page then adds, the same story shows with each step's events late."""
+    return entry.fault.needs_every_event and not entry.fault.step
 
 
 def _site(entry: Entry) -> Hashable:
     # The return page can only hide what an error or a crash did. With any other fault it may be half of the cause.
-    with_page = not entry.fault.disrupts and entry.return_page
+    with_page = not (entry.fault.disrupts or _moves_all_events(entry)) and entry.return_page
     site, helpers = entry.likeness.site, tuple(it.kind for it in entry.plan.causes[1:])
     return site and (site, helpers, entry.plan.flow, entry.own_story, entry.harsh, bool(with_page))
 

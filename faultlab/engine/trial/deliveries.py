@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from operator import not_
 
 from faultlab import waits
@@ -35,8 +37,8 @@ class _Refusal:
 
 
 class Deliveries:
-    def __init__(self, state: TrialState) -> None:
-        self._state = state
+    def __init__(self, state: TrialState, is_wanted: Callable[[Send], bool] = bool) -> None:
+        self._state, self._is_wanted = state, is_wanted
         self._copy = state.copy
         self.due: deque[Move] = deque()
         self.deferred: deque[Move] = deque()
@@ -78,10 +80,13 @@ class Deliveries:
         if not (due and self._has_room()):
             return []
         self._owed[event.id] = {label for label, payload in due if payload["id"] == event.id}
-        return [
+        sends = [
             Send(payload, state.step, state.nth(at_endpoint(payload["type"], label), note), note, endpoint=label)
             for label, payload in due
         ]
+        for send in filterfalse(self._is_wanted, sends):
+            self._note_accepted(send)
+        return list(filter(self._is_wanted, sends))
 
     def _has_room(self) -> bool:
         self._collected += 1

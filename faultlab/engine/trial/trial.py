@@ -20,6 +20,7 @@ from faultlab.engine.trial.deliveries import Deliveries
 from faultlab.engine.trial.features import features_used
 from faultlab.engine.trial.leeway import judge_only
 from faultlab.engine.trial.looking import look
+from faultlab.engine.trial.omissions import Omissions
 from faultlab.engine.trial.settling import Settler, Shortcuts
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.steps import STEP_ACTIONS
@@ -72,7 +73,8 @@ class Trial:
         state.turns = Turns(plan.faults if care.packed else ())
         state.may_move_clock = profile.moves_clock and not care.backdate
         state.follows_story = follows_story(plan, profile, care)
-        self._deliveries = Deliveries(state)
+        self._omissions = Omissions(state, plan)
+        self._deliveries = Deliveries(state, self._omissions.sends)
         self._tracer = Tracer(state, copy.app.marks) if care.traces else None
         self._observe: Callable[[], Awaitable[list[Observed]]] = partial(look, state)
         if self._tracer:
@@ -130,10 +132,15 @@ class Trial:
             fault.arm(self._controls)
         if self._tracer:
             self._tracer.attach()
-        # An event that seemed to be ignored may bring a write after all.
-        watched = self._care.learns or self._tracer or plan.disrupts or state.hooks.moment or self._profile.ignored
-        state.watch_writes(bool(watched))
+        self._watch_writes()
         copy.app.mail.gate, copy.app.outside.gate = state.on_mail, state.on_outside_call
+
+    def _watch_writes(self) -> None:
+        state, care = self._state, self._care
+        # An event that seemed to be ignored may bring a write after all.
+        has_cause = care.learns or care.traces or self._plan.disrupts or state.hooks.moment or self._profile.ignored
+        if has_cause and self._omissions.watches_writes:
+            state.watch_writes(True)
 
     async def _play(self) -> None:
         state, profile = self._state, self._profile
@@ -183,7 +190,7 @@ class Trial:
             await self._state.join()
             if (self._care.backdate or self._state.restricted) and self._todo:
                 await asyncio.sleep(self._profile.quiet)
-            elif not self._deliveries.deferred:
+            elif not self._deliveries.deferred and (self._omissions.looks or not self._todo):
                 await self._settle()
             if self._goes_on and step.kind.jumps and not (self._care.backdate and self._todo):
                 await self._run_scheduled_jobs()
@@ -199,6 +206,7 @@ class Trial:
     async def _take(self, step: Step) -> None:
         state, plan = self._state, self._plan
         state.step, state.signing_up = step.name, step.kind.signs_up
+        self._watch_writes()
         for hook in state.hooks.before_step:
             await hook(step)
         if state.done and step.name not in self._controls.tied:

@@ -16,6 +16,7 @@ class Reverse(Fault):
     title = "Reversing the events of the {step} step"
     fix = ORDER_FIX
     reaches_by = "events"
+    needs_every_event = True
 
     @classmethod
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:

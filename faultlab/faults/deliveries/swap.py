@@ -18,6 +18,7 @@ class Swap(Fault):
     stays_in_step = True
     fix = ORDER_FIX
     reaches_by = "events"
+    needs_every_event = True
 
     @classmethod
     def sweep(cls, story: StoryPoints) -> Iterator[Candidate]:
