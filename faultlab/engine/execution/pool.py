@@ -93,7 +93,7 @@ class Pool:
 
     @asynccontextmanager
     async def _idle_copy(self, care: Care) -> AsyncIterator[WarmCopy]:
-        spare = await self._spare_for(care) if care.confirms or care.traces else None
+        spare = await self._spare_for(care) if care.confirms or (care.traces and not care.learns) else None
         warm = spare or await self._idle.get()
         try:
             async with warm.lock:

@@ -162,8 +162,10 @@ class Sweep:
                 found = (it.fault for it in kind.sweep(story) if it.fault.on in fresh and not it.harsh)
                 for fault in {fault.on: fault for fault in reversed(list(found))}.values():
                     entries.append(Entry(outcome.plan.having(fault, *outcome.plan.faults)))
+        wanted = list(filter(self.is_wanted, entries))
         self.coverage.points += len(entries)
-        return self.within_cap(sorted(entries, key=lambda entry: entry.plan.restarts))
+        self.coverage.unchanged += len(entries) - len(wanted)
+        return self.within_cap(sorted(wanted, key=lambda entry: entry.plan.restarts))
 
 
 def _spread(entries: list[Entry]) -> list[Entry]:
