@@ -46,7 +46,7 @@ def test_one_call_in_an_old_version_does_not_change_the_events(tmp_path):
 def test_a_batch_that_takes_longer_than_the_deadline_is_waited_for(tmp_path, traits):
     ran = judge(tmp_path, traits, "pay", "no_return", late=1.7)
     ran.assert_clean()
-    assert cells(ran) == {"no_return": "pass"}
+    assert cells(ran) == {"no_return": "pass"} and "Provisional" not in ran.output
 
 
 def test_a_rate_limiter_on_the_webhook_gives_an_unknown_that_names_it(tmp_path):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from faultlab.app import Output
-from faultlab.engine.outcome import BUILD, QUICK
+from faultlab.engine.outcome import BUILD, CONFIRM, QUICK, STORY
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial import settling
 from faultlab.engine.trial.settling import Settler, Shortcuts
@@ -50,12 +50,12 @@ class SlowApp:
 
 @pytest.fixture
 def settle(monkeypatch):
-    async def settle(app, care=QUICK, quiet=0, lag=0, **settings):
+    async def settle(app, care=QUICK, quiet=0, lag=0, is_plain=True, **settings):
         monkeypatch.setattr(settling, "time", SimpleNamespace(monotonic=lambda: app.now))
         monkeypatch.setattr(settling, "asyncio", SimpleNamespace(sleep=app.sleep, Lock=settling.asyncio.Lock))
         app.state = TrialState(app, AppProfile(DEADLINE, lag=lag), care)
         app.settler = Settler(
-            app.state, app, app.observe, app.pump, settings.pop("shortcuts", Shortcuts()), True, **settings
+            app.state, app, app.observe, app.pump, settings.pop("shortcuts", Shortcuts()), is_plain, **settings
         )
         await app.settler.settle(quiet=quiet)
         return grade(app.state.history)
@@ -106,3 +106,43 @@ async def test_a_failure_stands_aside_only_once_another_has_stayed_wrong_for_a_w
         await settle(app, shortcuts=shortcuts, may_stand_aside=True, may_wait=True)
     assert first.settler.stood_aside is None and first.now >= DEADLINE
     assert second.settler.stood_aside[0] == DEADLINE and second.now < 0.2
+
+
+@pytest.fixture
+def jumps(monkeypatch):
+    """When the clock of an app with timers was moved. That brings on all that it would do within a minute."""
+    moments = []
+
+    async def wait_until_right(state, look, reconcile):
+        app, credits = state.copy, state.copy.credits
+        moments.append(app.now)
+        app.credits = lambda now: credits(now + 60)
+        seen, right = await look()
+        return seen, "right" if right else "wrong"
+
+    monkeypatch.setattr(settling, "wait_until_right", wait_until_right)
+    monkeypatch.setattr(SlowApp, "shell", SimpleNamespace(shims={"python-sdk"}))
+    return moments
+
+
+async def test_each_story_with_wrong_facts_moves_the_clock_at_once_and_keeps_its_longer_deadline(settle, jumps):
+    shortcuts = Shortcuts()
+    for app in (SlowApp(lambda now: 0), SlowApp(lambda now: 0)):
+        await settle(app, STORY, shortcuts=shortcuts, may_stand_aside=True, may_wait=True)
+        assert app.settler.stood_aside[0] == 3 * DEADLINE and app.now < 1
+    assert len(jumps) == 2
+
+
+async def test_a_story_that_the_clock_puts_right_is_played_again_to_measure_its_lag(settle, jumps):
+    first, second = (SlowApp(lambda now: int(now > 5)) for _ in range(2))
+    shortcuts = Shortcuts()
+    for app in (first, second):
+        assert (await settle(app, STORY, shortcuts=shortcuts, may_stand_aside=True, may_wait=True)).status == "pass"
+    assert first.settler.stood_aside[1] != await first.observe() and second.settler.stood_aside is None
+    assert len(jumps) == 1 and second.state.lag == pytest.approx(5, abs=0.11) and not shortcuts.needs_time
+
+
+@pytest.mark.parametrize(("care", "is_early"), [(QUICK, True), (CONFIRM, False)])
+async def test_with_a_lag_only_a_confirmation_waits_for_its_deadline_to_move_the_clock(settle, jumps, care, is_early):
+    verdict = await settle(app := SlowApp(lambda now: 0), care, lag=0.1, is_plain=False, may_wait=True)
+    assert verdict.status == "fail" and app.now >= DEADLINE and [it < 1 for it in jumps] == [is_early]

@@ -184,7 +184,7 @@ class Pool:
                 raise
         if not await trial.stands():
             self.log.add(trial.outcome, "aside")
-            return await self.run(plan, care, role, fresh=fresh)
+            return await self.run(plan, care, role, fresh=fresh, after_step=after_step)
         self.log.add(trial.outcome, role)
         self.log.summary.trials += 1
         return trial.outcome

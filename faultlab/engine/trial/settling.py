@@ -92,11 +92,11 @@ class Settler:
             elif not right and self._should_give_up(now - state.stirred):
                 break
             elif not right and self._should_stand_aside(now - state.stirred, has_waited=may_wait != self.may_wait):
-                self.stood_aside = (state.stirred + deadline, seen)
+                self.stood_aside = (state.stirred + self._allowed_seconds(seen, right), seen)
                 break
             elif may_wait and self._waiting_is_due(seen, right, now - since, overdue=overdue):
                 may_wait = False
-                if last := await self._wait(seen, began):
+                if last := await self._wait(seen, began, is_early=not overdue):
                     seen = last
                     break
                 continue
@@ -165,12 +165,17 @@ class Settler:
 
     def _may_skip_ahead(self, right: bool) -> bool:
         """An idle app can only be waiting for a timer. Its facts are still read again at the deadline."""
-        is_first = self.may_stand_aside and self.shortcuts.stays_wrong is None
-        return is_first and not right and self.state.timers_move and self._is_only_waiting()
+        state, stays_wrong = self.state, self.shortcuts.stays_wrong
+        if right or not (state.timers_move and self._has_nothing_to_do()):
+            return False
+        if state.profile.lag:
+            # A queue's steps of time take as long as the deadline, so the two run together.
+            return state.care.is_quick and not self.is_plain
+        return self.may_stand_aside and (stays_wrong is None or (stays_wrong and state.care.learns))
 
-    async def _wait(self, seen: list[Observed], began: float) -> list[Observed] | None:
+    async def _wait(self, seen: list[Observed], began: float, *, is_early: bool) -> list[Observed] | None:
         """Gives what was last seen, if nothing more can be."""
-        state, stirred = self.state, self.state.stirred
+        state, stirred, needed = self.state, self.state.stirred, self.shortcuts.needs_time
 
         async def look() -> tuple[list[Observed], bool]:
             await self._catch_up(every=True)
@@ -179,7 +184,11 @@ class Settler:
 
         repair = partial(self.reconcile, "events lost" if state.lost_events else "at deadline", seen)
         last, ending = await wait_until_right(state, look, repair if state.manifest.app.reconcile else None)
-        self.shortcuts.needs_time |= ending == "right"
+        if ending != "wrong" and is_early and self.may_stand_aside and state.care.patience > 1 and not needed:
+            # The jump has hidden the lag that this trial is to measure. Nothing equals no readings, so it is run again.
+            self.shortcuts.stays_wrong, self.stood_aside = False, (0, [])
+        else:
+            self.shortcuts.needs_time |= ending == "right"
         # Work that the last steps woke gets as long as any. Only a confirmation waits for all of that.
         state.stirred = (
             time.monotonic() if ending == "right" or (state.care.confirms and state.profile.lag) else stirred
@@ -223,7 +232,8 @@ class Settler:
             return False
         if has_waited and shortcuts.stays_wrong is None and self.state.timers_move:
             shortcuts.stays_wrong = True
-        return bool(shortcuts.stays_wrong) and (has_waited or not self.state.skipped)
+        # All of a story's faults hang on its verdict, so it goes by no other trial's.
+        return bool(shortcuts.stays_wrong) and (has_waited or not (self.state.skipped or self.state.care.learns))
 
     def _has_nothing_coming(self, waited: float) -> bool:
         return waited >= waits.BEFORE_STANDING_ASIDE and self._is_only_waiting()
