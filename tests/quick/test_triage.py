@@ -1,5 +1,14 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+
 from faultlab.engine import report_of
+from faultlab.engine.outcome import CONFIRM, LINGER, QUICK
+from faultlab.engine.results import Diagnosis, Location
+from faultlab.engine.triage import cases
 from faultlab.engine.triage.cases import Triage
+from faultlab.engine.triage.diagnosis.sources import Sources
 from tests.quick.fake_app import CAN, CREATE, IGNORED, PAID, REFUNDED, FakeApp, counts_repeats, fault, has, plan
 
 DUPLICATE = plan("pay", fault("duplicate", "pay", PAID))
@@ -120,3 +129,50 @@ async def test_two_faults_that_fail_together_are_one_finding_in_either_order():
         return step.do == "pay" and set(pair) <= set(plan.faults)
 
     assert len((await judged(FakeApp(bug), plan("pay", *pair), plan("pay", *reversed(pair)))).findings) == 1
+
+
+def fails_at_either_step(plan, step):
+    return has(plan, "write_fails", step.name)
+
+
+def repeats_of(app, failing):
+    return [care for it, care in app.played if care.confirms and it.faults == failing.faults]
+
+
+async def test_a_symptom_is_repeated_while_its_finding_is_still_watched():
+    app, symptom_ran = FakeApp(fails_at_either_step), asyncio.Event()
+    play = app.run
+
+    async def run(plan, care=QUICK, role="aside", **how):
+        if care.lingers:
+            await asyncio.wait_for(symptom_ran.wait(), 30)
+        elif care.confirms and care.may_fork:
+            symptom_ran.set()
+        return await play(plan, care, role, **how)
+
+    app.run = run
+    assert [it.reproduced.of for it in (await judged(app, *FAILED_WRITES)).failures] == [3, 1]
+
+
+async def test_the_symptom_of_a_failure_that_does_not_repeat_is_confirmed_in_full():
+    app = FakeApp(fails_at_either_step)
+    await app.sweep(*FAILED_WRITES)
+    app.bug = lambda plan, step: step.do == "refund" and fails_at_either_step(plan, step)
+    await Triage(app, CAN).examine()
+    [finding] = report_of(app.log).findings
+    assert finding.reproduced.of == 3 and repeats_of(app, FAILED_WRITES[1])[1:] == [LINGER, CONFIRM, CONFIRM]
+
+
+@pytest.mark.parametrize(("line", "repeats"), [(1, [[3, 1]]), (2, [[3], [3]])])
+async def test_another_fault_gets_one_repeat_only_if_its_trace_shows_the_same_cause(monkeypatch, line, repeats):
+    async def diagnose(smallest, run, sources):
+        at = line if smallest.plan.disrupts else 1
+        return Diagnosis(code=(Location("app.py", at, "grant"),), changed={f"app.py:{at}": "again"})
+
+    monkeypatch.setattr(cases, "diagnose", diagnose)
+    app = FakeApp(lambda plan, step: counts_repeats(plan, step) or fails_at_either_step(plan, step))
+    await app.sweep(DUPLICATE, FAILED_WRITES[0])
+    triage = Triage(app, CAN, Sources(Path()))
+    for stage in (triage.file, triage.examine, triage.diagnose):
+        await stage()
+    assert [[it.reproduced.of for it in (one, *one.symptoms)] for one in report_of(app.log).findings] == repeats

@@ -1,12 +1,14 @@
 """Turns failed trials into cases: one for each id, shrunk, and then repeated on a fresh app."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import Any, Protocol
 
 from faultlab import waits
+from faultlab.app import AppError
 from faultlab.engine.outcome import CONFIRM, LINGER, QUICK, TRACE, Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning.ruling_out import lineage
@@ -17,16 +19,19 @@ from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.diagnosis.diagnosing import diagnose
 from faultlab.engine.triage.diagnosis.sources import Sources
 from faultlab.engine.triage.findings import title
+from faultlab.engine.triage.grouping import Diagnosed, same_cause
 from faultlab.engine.triage.ids import failing_action, finding_id
+from faultlab.engine.triage.likeness import seems_like
 from faultlab.engine.triage.shrink import shrink
 from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
 from faultlab.faults.points import Abilities, StoryPoints
 from graders.cases import doubt
-from graders.history import Delivered, entries
 from graders.run_record import Case
 
 CONFIRMATIONS = 3
+# The finding itself has been seen after usual starts.
+_SYMPTOM = replace(CONFIRM, may_fork=True)
 
 
 class Runner(Protocol):
@@ -48,6 +53,7 @@ class Triage:
         self._confirming: dict[str, asyncio.Task[None]] = {}
         self._diagnosing: dict[str, asyncio.Task[Diagnosis]] = {}
         self._traced_stories: dict[Plan, asyncio.Future[Outcome]] = {}
+        self._traces_at_once = False
         self._later_calls: dict[str, str] = {}
         """Cases that differ from another only in which of a step's like calls is struck, and that other's id."""
 
@@ -59,11 +65,9 @@ class Triage:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def file(self) -> None:
-        """Every failure in the log that belongs to no case yet. New cases are confirmed and traced meanwhile."""
-        known = set(self._cases)
+        """Every failure that belongs to no case yet. From now on a new case is confirmed and traced at once."""
+        self._traces_at_once = True
         await self._file_all()
-        for id in (it for it in self._cases if it not in known):
-            self._begin_to_diagnose(id)
 
     async def examine(self) -> None:
         """Files the failures, and waits until every case is confirmed or not."""
@@ -181,6 +185,8 @@ class Triage:
             self._log.add(replace(smallest, id=id), "aside")
             harsh = self._log.roles[outcome.id] == "harsh" and plan.faults[0].kind in {kind for kind, _, _ in left}
             self._cases[id] = Case(title(smallest), id, harsh)
+            if self._traces_at_once:
+                self._begin_to_diagnose(id)
             self._confirming[id] = asyncio.create_task(self._confirm(id, smallest))
         self._file(outcome, id, innocent=dropped and not left & lineage(plan.faults[0], outcome, self._can))
 
@@ -190,10 +196,13 @@ class Triage:
         self._cases[id] = replace(case, members=(*case.members, outcome.id), innocent=innocents)
 
     async def _confirm(self, id: str, smallest: Outcome) -> None:
-        plan = smallest.plan
+        plan, seconds = smallest.plan, self._seconds_to_backdate(smallest)
 
-        async def repeat(care: Care) -> bool:
+        async def repeat(care: Care, lead: str | None = None) -> bool:
+            """With a `lead`, it counts only if that case is confirmed, and does not wait for that to begin."""
             outcome = await self._runner.run(plan, care, fresh=True)
+            if lead and not await self._turns_out_confirmed(lead):
+                return False
             case = self._cases[id]
             if care.backdate:
                 self._cases[id] = replace(case, backdated=outcome.id)
@@ -202,25 +211,47 @@ class Triage:
             return outcome.failed and not care.backdate
 
         # After an error an app may back off for longer than the deadline. One repeat watches for that.
-        cares = [LINGER if plan.disrupts or self._runner.profile.lag else CONFIRM, *[CONFIRM] * (CONFIRMATIONS - 1)]
-        if await self._follows_a_finding(id, lambda it: seems_like(it, smallest)):
-            # The finding itself has been seen after usual starts.
-            cares = [replace(CONFIRM, may_fork=True)]
-        elif await self._follows_a_finding(id, lambda it: _kinds(it) == _kinds(smallest)):
-            cares = cares[:1]
-        if seconds := self._seconds_to_backdate(smallest):
-            cares.append(replace(CONFIRM, backdate=seconds))
-        if not any(await all_of(map(repeat, cares))):
+        first = LINGER if plan.disrupts or self._runner.profile.lag else CONFIRM
+        earlier = {it: self._log[self._cases[it].smallest] for it in takewhile(lambda it: it != id, self._cases)}
+
+        async def shorter_ways() -> AsyncIterator[tuple[str | None, Care]]:
+            yield next((it for it in earlier if seems_like(earlier[it], smallest)), None), _SYMPTOM
+            yield await self._traced_to_one_of(earlier, id), replace(first, may_fork=True)
+            yield next((it for it in earlier if _kinds(earlier[it]) == _kinds(smallest)), None), first
+
+        async def fails_again() -> bool:
+            async for lead, care in shorter_ways():
+                if lead and not self._is_refuted(lead):
+                    failed = await repeat(care, lead)
+                    if not self._is_refuted(lead):
+                        return failed
+            return any(await all_of(map(repeat, [first, *[CONFIRM] * (CONFIRMATIONS - 1)])))
+
+        in_the_past = [repeat(replace(CONFIRM, backdate=seconds))] if seconds else []
+        if not any(await all_of([fails_again(), *in_the_past])):
             await all_of(repeat(CONFIRM) for _ in range(CONFIRMATIONS))
         self._cases[id] = replace(self._cases[id], concluded=True)
 
-    async def _follows_a_finding(self, id: str, is_like: Callable[[Outcome], bool]) -> bool:
-        earlier = takewhile(lambda it: it != id, self._cases)
-        lead = next((it for it in earlier if is_like(self._log[self._cases[it].smallest])), None)
-        if lead is None:
-            return False
-        await asyncio.shield(self._confirming[lead])
-        return is_confirmed(self._cases[lead], self._log)
+    async def _traced_to_one_of(self, others: Iterable[str], id: str) -> str | None:
+        """The case of which the report will make this one a symptom, going by traces that are under way."""
+
+        async def diagnosed(id: str) -> Diagnosed:
+            return Diagnosed(self._log[self._cases[id].smallest], await asyncio.shield(self._diagnosing[id]))
+
+        # The run says so later if the app does not start under tracing.
+        with suppress(AppError):
+            for other in others if id in self._diagnosing else ():
+                may_lead = other in self._diagnosing and self._cases[other].harsh == self._cases[id].harsh
+                if may_lead and not self._is_refuted(other) and same_cause(await diagnosed(other), await diagnosed(id)):
+                    return other
+        return None
+
+    async def _turns_out_confirmed(self, id: str) -> bool:
+        await asyncio.shield(self._confirming[id])
+        return not self._is_refuted(id)
+
+    def _is_refuted(self, id: str) -> bool:
+        return self._cases[id].concluded and not is_confirmed(self._cases[id], self._log)
 
     def _seconds_to_backdate(self, failure: Outcome) -> int:
         """Where a verdict may hang on a clock that cannot be moved, the story is moved into the past."""
@@ -242,35 +273,6 @@ def is_confirmed(case: Case, log: RunLog) -> bool:
     return case.concluded and doubt([log[id].history for id in case.repeats], past) is None
 
 
-def includes(failure: Outcome, plainer: Outcome) -> bool:
-    """Whether its fault includes the other's, at the same event, route or table, and does the same harm."""
-    causes, harms = (
-        (failure.plan.causes, plainer.plan.causes),
-        {it.verdict.breaches[0].harm for it in (failure, plainer)},
-    )
-    if len(harms) > 1 or any(len(it) != 1 for it in causes) or causes[0][0].kind == causes[1][0].kind:
-        return False
-    return plainer.plan.signature(causes[1][0])[:2] in {it[:2] for it in lineage(causes[0][0], failure, Abilities())}
-
-
-def seems_like(one: Outcome, other: Outcome) -> bool:
-    """Whether two shrunk failures look like one cause that shows at two steps or points, with no code to go by."""
-    first, second = one.verdict.breaches[0], other.verdict.breaches[0]
-    points = [[it.plan.signature(fault)[:2] for fault in it.plan.causes] for it in (one, other)]
-    if first.harm != second.harm:
-        return False
-    if includes(other, one):
-        return True
-    if [kind for kind, _ in points[0]] != [kind for kind, _ in points[1]]:
-        return False
-    if not one.plan.faults:
-        # Stories that go wrong on the same events: say, every way in which a subscription ends.
-        return set() < _events_at_failure(one) <= _events_at_failure(other)
-    # Two calls that each charge twice leave the same value, and are two bugs.
-    same_value = (first.expected, first.actual) == (second.expected, second.actual) and first.rule != "once"
-    return points[0] == points[1] or same_value
-
-
 def _kinds(outcome: Outcome) -> list[str]:
     return [it.kind for it in outcome.plan.causes]
 
@@ -278,8 +280,3 @@ def _kinds(outcome: Outcome) -> list[str]:
 def _weight(plan: Plan) -> float:
     """Falls when a fault is dropped, unless that one only uncovered the others."""
     return sum(not fault.uncovers for fault in plan.faults) or len(plan.faults) / 2
-
-
-def _events_at_failure(outcome: Outcome) -> set[str]:
-    step = outcome.verdict.breaches[0].step
-    return {sent.type for sent in entries(outcome.history, Delivered) if sent.step == step}

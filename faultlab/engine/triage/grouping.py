@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.results import Diagnosis
 from faultlab.engine.trace import is_sparse
-from faultlab.engine.triage.cases import includes, seems_like
+from faultlab.engine.triage.likeness import includes, seems_like
 from faultlab.stories import plainest
 from graders.history import Visited, Wrote, entries, has
 

@@ -11,6 +11,9 @@ from faultlab.engine.trial.state import TrialState
 
 async def linger(state: TrialState, plan: Plan, still_fails: Callable[[], Awaitable[bool]]) -> None:
     """An app with a queue may put a failed job off for far longer than a new one."""
+    if state.care.may_fork and state.timers_move:
+        # A symptom of a confirmed finding, whose back-offs have had their time on the app's clock.
+        return
     profile = state.profile
     queued = plan.disrupts and (profile.lag or state.manifest.app.worker) and not state.timers_move
     longest = waits.BUILD_PATIENCE * profile.settle_seconds if queued else 0
