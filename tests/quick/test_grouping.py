@@ -39,6 +39,19 @@ def test_work_lost_in_a_step_with_no_return_page_is_not_that_pages_fault():
     assert groups(cases) == [["closed tab", "on the page"], ["webhook"]]
 
 
+@pytest.mark.parametrize(
+    ("function", "seen", "count"), [("grant", {}, 1), ("sign_up", {}, 2), ("grant", {"changed": {"a:1": "again"}}, 2)]
+)
+def test_a_crash_that_passed_when_traced_is_a_symptom_only_if_it_fell_in_work_that_is_lost(function, seen, count):
+    lost = case(fault("crash_after_reply", "pay", PAID), changed={GRANT: "missing"})
+    places = (Location("app.py", 5, "receive"), *lost.diagnosis.code)
+    cases = {
+        "after the answer": replace(lost, diagnosis=replace(lost.diagnosis, code=places)),
+        "in the work": case(fault("crash_at_commit", "refund", "credits"), function=function, at="refund", **seen),
+    }
+    assert len(groups(cases)) == count
+
+
 def test_a_case_that_shares_its_cause_with_two_groups_joins_them():
     def repeat(step, on, *places):
         changed = dict.fromkeys(places, "again")

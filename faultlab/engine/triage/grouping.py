@@ -7,6 +7,7 @@ from faultlab.engine.outcome import Outcome
 from faultlab.engine.results import Diagnosis
 from faultlab.engine.trace import is_sparse
 from faultlab.engine.triage.likeness import includes, seems_like
+from faultlab.faults.crashes.crash_after_reply import CrashAfterReply
 from faultlab.stories import plainest
 from graders.history import Visited, Wrote, entries, has
 
@@ -85,6 +86,8 @@ def same_cause(one: Diagnosed, other: Diagnosed) -> bool:
         return seems_like(one.outcome, other.outcome)
     if includes(other.outcome, one.outcome):
         return True
+    if _falls_in_lost_work(one, other) or _falls_in_lost_work(other, one):
+        return True
     if one.places("again") & other.places("again"):
         # A race that a plain repeat explains has been shrunk to that. One that is left needs a mend of its own.
         return one.is_race == other.is_race
@@ -118,6 +121,16 @@ def same_cause(one: Diagnosed, other: Diagnosed) -> bool:
     # Two errors that are caught at different lines are two bugs, even in one function.
     caught_apart = one.family == "error" and ours.new_lines and theirs.new_lines
     return one.function == other.function and not caught_apart
+
+
+def _falls_in_lost_work(crash: Diagnosed, after_reply: Diagnosed) -> bool:
+    """A crash amid work that is kept only in memory loses it or not by chance, and so may pass when it is traced."""
+    is_in_memory = not after_reply.diagnosis.has_queue and after_reply.places("missing")
+    if not (is_in_memory and any(isinstance(it, CrashAfterReply) for it in after_reply.outcome.plan.causes)):
+        return False
+    is_compared = crash.diagnosis.changed or crash.diagnosis.course
+    functions = {(it.file, it.function) for it in after_reply.diagnosis.code}
+    return crash.family == "error" and crash.outcome.plan.restarts and not is_compared and crash.function in functions
 
 
 def _same_logic(one: Diagnosed, other: Diagnosed) -> bool:
