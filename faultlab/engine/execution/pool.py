@@ -24,8 +24,8 @@ from graders.run_record import Incident, Role
 T = TypeVar("T")
 
 _MOST_STANDING_ASIDE = 24
-# A failure's three repeats, and its trace.
-_MOST_SPARES = 4
+# Room for a failure's three repeats and its trace. An app whose trials mostly wait has more copies, and more spares.
+_LEAST_SPARES = 4
 
 
 class Pool:
@@ -114,7 +114,7 @@ class Pool:
                 return self._spares.pop()
             if not (self._working or self._idle.empty()):
                 break
-            if self._spares_opened >= _MOST_SPARES:
+            if self._spares_opened >= max(_LEAST_SPARES, len(self.copies)):
                 await asyncio.sleep(waits.SPARE_POLL)
                 continue
             self._spares_opened += 1
