@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -49,22 +50,9 @@ class Plan:
     @property
     def story(self) -> Story:
         """The story with these steps, else the one from which the least that matters was cut."""
-        if own := story_of(self.steps):
-            return own
-        wanted = [(step.who, step.action) for step in self.story_alone.steps]
-
-        def distance(story: Story) -> tuple[int, ...] | None:
-            found = skipped = 0
-            for step in story.steps:
-                if found < len(wanted):
-                    matches = wanted[found] == (step.who, step.action)
-                    found, skipped = found + matches, skipped + (not matches and not step.kind.only_waits)
-            exact = len(story.steps) == len(wanted)
-            order = not exact, skipped, story.name != self.origin, not story.swept, len(story.steps)
-            return order if found == len(wanted) else None
-
-        fitting = [(found, story) for story in STORIES.values() if (found := distance(story))]
-        return min(fitting, key=lambda it: it[0])[1] if fitting else Story("custom", self.steps)
+        return (
+            story_of(self.steps) or _nearest_story(self.story_alone.steps, self.origin) or Story("custom", self.steps)
+        )
 
     @property
     def disrupts(self) -> bool:
@@ -118,6 +106,24 @@ class Plan:
     def beginning(self, steps: Iterable[Step]) -> Hashable:
         """Equal for plans that come this far in the same way."""
         return *(it.kind for it in self.faults if it.uncovers), *((step.who, step.action) for step in steps)
+
+
+@lru_cache(maxsize=1024)
+def _nearest_story(steps: tuple[Step, ...], origin: str) -> Story | None:
+    wanted = [(step.who, step.action) for step in steps]
+
+    def distance(story: Story) -> tuple[int, ...] | None:
+        found = skipped = 0
+        for step in story.steps:
+            if found < len(wanted):
+                matches = wanted[found] == (step.who, step.action)
+                found, skipped = found + matches, skipped + (not matches and not step.kind.only_waits)
+        exact = len(story.steps) == len(wanted)
+        order = not exact, skipped, story.name != origin, not story.swept, len(story.steps)
+        return order if found == len(wanted) else None
+
+    fitting = [(found, story) for story in STORIES.values() if (found := distance(story))]
+    return min(fitting, key=lambda it: it[0])[1] if fitting else None
 
 
 def dump_fault(fault: Fault) -> dict[str, Any]:

@@ -153,6 +153,8 @@ class SweepRunner(AbridgingRunner):
                 middle = max(len(early), len(phases["Sweep"]) // 2)
                 phases["Sweep"][middle:middle] = phases.pop("Restarts")
         for phase, packs in phases.items():
+            # A failure's follow-up takes longest, and goes on beside the sweep.
+            packs.sort(key=lambda pack: not any(map(self._is_likely_to_fail, pack.members)))
             await self._try(f"{prefix}{phase}".capitalize(), packs)
             if packs and self.pool.profile.lag:
                 await self.pool.review()

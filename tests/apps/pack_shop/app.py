@@ -13,6 +13,7 @@ import stripe
 
 BUG = os.environ.get("BUG")
 DELAY = 0.002 if BUG == "repeats_after_answering" else float(os.environ.get("DELAY", "0"))
+WAITS_FOR_NEWS, ANNOUNCED = "WAITS_FOR_NEWS" in os.environ, set()
 stripe.api_key = os.environ["STRIPE_SECRET_KEY"]
 
 
@@ -73,6 +74,10 @@ HANDLERS = {
 
 def hear(body, signature):
     event = stripe.Webhook.construct_event(body, signature, os.environ["STRIPE_WEBHOOK_SECRET"])
+    if event.type == "payment_intent.created":
+        ANNOUNCED.add(event.data.object.id)
+    if event.type == "payment_intent.succeeded" and WAITS_FOR_NEWS and event.data.object.id not in ANNOUNCED:
+        raise sqlite3.Error("Stripe is to send this again")
     if event.type in HANDLERS and "who" in event.data.object.metadata:
         if DELAY:
             threading.Timer(DELAY, HANDLERS[event.type], [event.data.object]).start()
