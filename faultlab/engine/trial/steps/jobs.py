@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Mapping, Set
 
 from faultlab import waits
 from faultlab.engine.trial import cron, story_time
@@ -11,7 +12,7 @@ from faultlab.engine.trial.facts import read_all
 from faultlab.engine.trial.state import Stop, TrialState
 from faultlab.engine.trial.wording import brief
 from faultlab.stories import FLOWS, Step
-from graders.history import Acted, Called, JobEnded, Observed, Reading, Tallied, has
+from graders.history import Acted, Called, JobEnded, Observed, Reading, Tallied, Waited, has
 
 _MOST_RUNS = 5
 _RUNS_AT_ONCE = 3
@@ -44,6 +45,8 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
     tally = truth.tally(standing=True)
     if clean is not None:
         state.record(Tallied(state.step, tally, clean.clean, finished, clean.most_alike))
+        if tally == clean.clean and state.manifest.app.worker and state.disrupted and state.may_move_clock:
+            await _tally_second_tries(state, customer, clean)
     elif finished:
         most_alike = max(Counter(it for it in truth.movements(by_payer=True) if it.payer).values(), default=1)
         state.record(Tallied(state.step, tally, tally, finished, most_alike))
@@ -60,6 +63,31 @@ async def _let_workers_finish(state: TrialState, customer: Customer, first: int)
             return
         await story_time.wait_out(state, seconds)
         await _until_no_more_calls(state)
+
+
+async def _tally_second_tries(state: TrialState, customer: Customer, clean: Tallied) -> None:
+    """Work that took effect and was never acknowledged comes again when its lease or back-off ends."""
+    first, known = len(state.handed), {id for ids in customer.objects.values() for id in ids}
+    for seconds in waits.LEASES:
+        # Stripe's clock stays, or it would collect invoices that the clean run left as drafts.
+        await story_time.move_app(state, state.copy.now + seconds, timers=True)
+        await _until_no_more_calls(state)
+    state.record(Waited(state.step, sum(waits.LEASES), in_story=True))
+    # The app may also do later work that the clean run never reached. Only more of what that made is a repeat.
+    new = set(state.handed[first:]) - known
+    if kinds := {kind for kind, ids in customer.objects.items() if not new.isdisjoint(ids)}:
+        actual, usual = (_in_any_status(it, kinds) for it in (state.truth(customer).tally(standing=True), clean.clean))
+        state.record(Tallied(state.step, actual, usual, finished=False, most_alike=clean.most_alike))
+
+
+def _in_any_status(tally: Mapping[str, int], kinds: Set[str]) -> dict[str, int]:
+    """`draft invoice for 500 usd` counts as `invoice for 500 usd`."""
+    counts: Counter[str] = Counter()
+    for name, count in tally.items():
+        what, joint, amount = name.partition(" for ")
+        if (kind := what.split()[-1]) in kinds:
+            counts[kind + joint + amount] += count
+    return dict(counts)
 
 
 async def _until_no_more_calls(state: TrialState) -> None:
