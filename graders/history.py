@@ -246,6 +246,31 @@ class Allowance:
 
 
 @dataclass(frozen=True)
+class Usual:
+    """How many equal charges, refunds or subscriptions stand after a step, when its story has no fault."""
+
+    kind: str
+    by_request: int = 0
+    """Made while the app was answering the step."""
+    otherwise: int = 0
+    """Made before it, or by events or in the background."""
+
+
+@dataclass(frozen=True)
+class Moved:
+    """The customer's movements before and after a step's requests, where a step of the manifest's own came first."""
+
+    step: str
+    who: str
+    name: str
+    before: tuple[Movement, ...] = ()
+    after: tuple[Movement, ...] = ()
+    usual: tuple[Usual, ...] = ()
+    """Empty unless the story has come this far with no fault."""
+    entry: Literal["moved"] = "moved"
+
+
+@dataclass(frozen=True)
 class Observed:
     """A customer's facts and Stripe's truth, once they agreed or the deadline had passed."""
 
@@ -364,6 +389,7 @@ class Tallied:
     actual: Mapping[str, int]
     clean: Mapping[str, int]
     finished: bool = True
+    """If not, only what stands more often than after a clean run is wrong."""
     most_alike: int = 1
     """The most equal charges, refunds or subscriptions that the clean run gave one payer."""
     entry: Literal["tallied"] = "tallied"
@@ -461,7 +487,7 @@ Entry = (
     (Began | OwnStory | Acted | Requested | Opened | Visited | Stopped | Unpaid)
     | (Called | CalledOut | Wrote | Mailed | Delivered | Hung | Exited | NotRestarted | JobEnded | Reconciled)
     | (Struck | Missed | Lifted | Shaken | CronRan | Waited | SignedOut)
-    | (Observed | Had | Reread | Tallied | Gap | Flooded | Told | Unheard)
+    | (Observed | Moved | Had | Reread | Tallied | Gap | Flooded | Told | Unheard)
 )
 History = Sequence[Entry]
 

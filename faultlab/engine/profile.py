@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
 from faultlab import waits
 from faultlab.engine.outcome import Outcome
-from faultlab.stories.story import Feature, Story
+from faultlab.stories.story import Feature, Step, Story
 from graders import evidence
-from graders.history import CalledOut, Delivered, Observed, Stopped, Tallied, entries, refused
+from graders.history import CalledOut, Delivered, Moved, Observed, Stopped, Tallied, Usual, entries, refused
 from graders.references import References, references
-from graders.rules.once import most_alike
+from graders.rules.once import most_alike, usual_after
 
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
 
@@ -71,6 +71,8 @@ class AppProfile:
     """What it was seen to use, and in which flow."""
     alike: Mapping[str, int] = field(default_factory=dict)
     """By kind, the most equal transfers, reversals or payouts that one occasion brought."""
+    usual: Mapping[Hashable, tuple[Usual, ...]] = field(default_factory=dict)
+    """What stood after a step that follows one of the manifest's own, by the story up to there."""
 
     def learn(self, outcomes: Iterable[Outcome], *, watched: bool = True) -> "AppProfile":
         """`watched` says that every write in these trials was recorded."""
@@ -104,10 +106,16 @@ class AppProfile:
         alike = dict(self.alike)
         for seen in entries(history, Observed) if not plan.faults else ():
             for it in seen.allowances:
-                alike[it.kind] = max(alike.get(it.kind, 1), math.ceil(most_alike(seen, it.kind) / it.occasions))
+                each = math.ceil(most_alike(seen.movements, it.kind) / it.occasions)
+                alike[it.kind] = max(alike.get(it.kind, 1), each)
+        usual = dict(self.usual)
+        for moved in entries(history, Moved) if not plan.faults else ():
+            key = _place(plan.until(moved.step).steps[:-1], moved.who, moved.name)
+            usual[key] = _most((*usual.get(key, ()), *usual_after(moved, history)))
         return replace(
             self,
             alike=alike,
+            usual=usual,
             meters_each_use=meters,
             sees_writes=self.sees_writes and not (watched and evidence.unseen_writes(history)),
             completed=self.completed | {plan.beginning(done[: count + 1]) for count in range(len(done))},
@@ -120,6 +128,9 @@ class AppProfile:
 
     def with_references(self, stories: Iterable[Outcome]) -> "AppProfile":
         return replace(self, references=self.references | references(it.history for it in stories))
+
+    def usual_for(self, done: Iterable[Step], who: str, name: str) -> tuple[Usual, ...]:
+        return self.usual.get(_place(done, who, name), ())
 
     def suits(self, story: Story) -> bool:
         return story.needs is None or (story.flow.name, story.needs) in self.features
@@ -157,3 +168,15 @@ class AppProfile:
     def cut_hangs_sdk(self) -> bool:
         node = re.search(r"NodeBindings/(\d+)\.(\d+)", self.sdk)
         return bool(node and (int(node[1]), int(node[2])) < _NODE_SDK_THAT_SURVIVES_A_CUT)
+
+
+def _place(done: Iterable[Step], who: str, name: str) -> Hashable:
+    return *((step.who, step.action) for step in done), (who, name)
+
+
+def _most(seen: Sequence[Usual]) -> tuple[Usual, ...]:
+    """Background work may fall differently in two runs, and either is right."""
+    by_kind = {kind: [it for it in seen if it.kind == kind] for kind in dict.fromkeys(it.kind for it in seen)}
+    return tuple(
+        Usual(kind, max(it.by_request for it in its), max(it.otherwise for it in its)) for kind, its in by_kind.items()
+    )

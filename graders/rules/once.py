@@ -2,13 +2,26 @@
 a reversal or a payout.
 
 It counts, and does not try to tie each movement to its request: work done in the background
-cannot be tied to one with certainty.
+cannot be tied to one with certainty. Any of the manifest's own steps may have asked for such work. Only what is made
+while the app answers a later step is held to what the same story shows with no fault.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from graders.history import History, Observed, Opened, Requested, Struck, Tallied, entries
+from graders.history import (
+    Acted,
+    History,
+    Moved,
+    Movement,
+    Observed,
+    Opened,
+    Requested,
+    Struck,
+    Tallied,
+    Usual,
+    entries,
+)
 from graders.verdict import Breach, Caution, Remark
 
 _VERB = {"payment": "charged", "refund": "refunded", "subscription": "subscribed"}
@@ -22,6 +35,7 @@ _DOING = {
 def grade(history: History) -> Iterator[Remark]:
     wishes: dict[tuple[str, str], set[str | int]] = {}
     unasked, struck = 1, False
+    excess: dict[tuple[str, str], dict[Movement, tuple[int, int]]] = {}
     for place, entry in enumerate(history):
         if isinstance(entry, Tallied):
             # Nobody asks a job. One person may owe it two equal bills, so the clean run sets the number.
@@ -35,25 +49,67 @@ def grade(history: History) -> Iterator[Remark]:
             wishes.setdefault((entry.who, entry.asks_for), set()).add(entry.purchase or place)
         elif isinstance(entry, Opened) and entry.at_stripe:
             wishes.setdefault((entry.who, entry.at_stripe), set()).add(place)
+        elif isinstance(entry, Moved) and struck:
+            excess[entry.step, entry.who] = dict(_excess(entry, history[:place]))
         elif isinstance(entry, Observed):
             yield from _of_connect(entry, struck=struck)
             # Only like movements are compared: a deposit and a fee are not a double charge.
             for movement, count in Counter(it for it in entry.movements if it.kind in _VERB).items():
                 asked = max(unasked, sum(len(wishes.get((entry.who, it), ())) for it in (movement.kind, "anything")))
+                if count <= asked and (over := excess.get((entry.step, entry.who), {}).get(movement)):
+                    # What was sent back since no longer counts, and what was added since may be another step's.
+                    asked, count = over[0], min(count, over[1])
                 if count > asked:
                     why = "for a clean run's" if movement.payer else "after asking"
                     text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"
                     yield Breach("once", text, entry.step, entry.who, f"{movement.kind}s", asked, count)
 
 
-def most_alike(seen: Observed, kind: str) -> int:
-    return max(Counter(it for it in seen.movements if it.kind == kind).values(), default=0)
+def _excess(moved: Moved, earlier: History) -> Iterator[tuple[Movement, tuple[int, int]]]:
+    """Where a step's requests left too many equal movements: how many may stand, and how many did."""
+    before, struck = Counter(moved.before), _struck_steps(earlier) - {moved.step}
+    asked = [it for it in entries(earlier, Requested) if it.who == moved.who]
+    for usual in moved.usual:
+        own = _count_wishes(it for it in asked if it.step == moved.step)
+        # A step that met a fault may do what it never does otherwise, and may leave that for this one to finish.
+        owed = _count_wishes(it for it in asked if it.step in struck and it.asks_for in (usual.kind, "anything"))
+        for movement, count in Counter(it for it in moved.after if it.kind == usual.kind).items():
+            most = max(before[movement], usual.otherwise) + owed + max(1, own) * max(1, usual.by_request)
+            if count > most:
+                yield movement, (most, count)
+
+
+def _struck_steps(history: History) -> set[str]:
+    step, struck = "", set()
+    for entry in history:
+        if isinstance(entry, Acted):
+            step = entry.step
+        elif isinstance(entry, Struck):
+            struck.add(step)
+    return struck
+
+
+def _count_wishes(asked: Iterable[Requested]) -> int:
+    return len({it.purchase or place for place, it in enumerate(asked)})
+
+
+def usual_after(moved: Moved, history: History) -> Iterator[Usual]:
+    """What a story with no fault shows of this step. Nothing, if the step was not left to settle."""
+    settled = [it.movements for it in entries(history, Observed) if (it.step, it.who) == (moved.step, moved.who)]
+    made = Counter(moved.after) - Counter(moved.before)
+    for kind in _VERB if settled else ():
+        standing = [Counter(it) - made for it in (moved.after, *settled)]
+        yield Usual(kind, most_alike(made.elements(), kind), max(most_alike(it.elements(), kind) for it in standing))
+
+
+def most_alike(movements: Iterable[Movement], kind: str) -> int:
+    return max(Counter(it for it in movements if it.kind == kind).values(), default=0)
 
 
 def _of_connect(seen: Observed, *, struck: bool) -> Iterator[Remark]:
     """One order may pay a seller twice by design, so the stories with no fault set the number."""
     for it in seen.allowances:
-        count, most, doing = most_alike(seen, it.kind), it.occasions * it.each, _DOING[it.kind]
+        count, most, doing = most_alike(seen.movements, it.kind), it.occasions * it.each, _DOING[it.kind]
         if struck and count > most:
             text = f"{doing} {_times(count)}, and with no fault {_times(most)}"
             yield Breach("once", text, seen.step, seen.who, f"{it.kind}s", most, count)

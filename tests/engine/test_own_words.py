@@ -10,6 +10,11 @@ METERED = (
     (BUY, f'{BUY}\nsubscribe = {{ post = "/subscribe/{{user}}" }}\nuse = {{ post = "/use/{{user}}/{{purchase}}" }}'),
     ("[truth]", '[facts.until]\nsql = "select until from users where who = :user"\nexpect = "paid_until"\n[truth]'),
 )
+CLAIMS = (
+    ("[steps]", '[steps]\nclaim = { post = "/claim/{user}/{purchase}" }'),
+    ("[steps]", '[steps]\nclaim_soon = { post = "/claim_soon/{user}/{purchase}" }'),
+    ("[stories]", '[stories]\ntwo_claims = ["buy", "pay", "claim_soon", "claim"]'),
+)
 USES = ("subscribe", "pay", "use", "use")
 
 
@@ -24,13 +29,13 @@ def opened(folder, bugs, *edits):
 
 @pytest.fixture(scope="module")
 def correct(tmp_path_factory):
-    with opened(tmp_path_factory.mktemp("shop"), "", *METERED) as app:
+    with opened(tmp_path_factory.mktemp("shop"), "", *METERED, *CLAIMS) as app:
         yield app
 
 
 @pytest.fixture(scope="module")
 def buggy(tmp_path_factory):
-    with opened(tmp_path_factory.mktemp("shop"), "no_keys,forgets_members", *METERED) as app:
+    with opened(tmp_path_factory.mktemp("shop"), "no_keys,forgets_members", *METERED, *CLAIMS) as app:
         yield app
 
 
@@ -49,6 +54,18 @@ def test_a_step_may_charge_the_customer_but_only_once(correct, buggy):
     assert correct.check(*story, faults=faults).truth["payments"] == 2
     with pytest.raises(AssertionError, match="charged 3 times after asking twice"):
         buggy.check(*story, faults=faults)
+
+
+def test_a_step_that_moves_no_money_excuses_no_second_refund(correct, buggy):
+    story, faults = ("buy", "pay", "spend", "claim"), [Fault("double_click", "claim")]
+    assert correct.check(*story, faults=faults).truth["refunds"] == 1
+    with pytest.raises(AssertionError, match="refunded twice after asking once"):
+        buggy.check(*story, faults=faults)
+
+
+def test_a_refund_in_the_background_may_land_while_a_later_step_makes_an_equal_one(correct):
+    faults = [Fault("network_hang", "claim")]
+    assert correct.check("two_claims", faults=faults).truth["refunds"] == 2
 
 
 def test_without_a_purchase_id_each_attempt_may_count(tmp_path):

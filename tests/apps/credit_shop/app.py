@@ -73,6 +73,18 @@ def top_up(who, purchase):
     charge(who, str(uuid.uuid4()) if "no_keys" in BUGS else purchase, "tok_visa")
 
 
+def claim(who, purchase):
+    """Gives back a part of their first payment."""
+    [(order,)] = sql("select id from ledger where who = ? and credits > 0 order by rowid limit 1", who)
+    intent = stripe.checkout.Session.retrieve(order).payment_intent
+    key = str(uuid.uuid4()) if "no_keys" in BUGS else purchase
+    stripe.Refund.create(payment_intent=intent, amount=200, idempotency_key=key)
+
+
+def claim_soon(who, purchase):
+    threading.Timer(0.3, claim, (who, purchase)).start()
+
+
 def spend(who, purchase=None):
     id = purchase if purchase and "no_keys" not in BUGS else str(uuid.uuid4())
     with lock:
@@ -114,7 +126,7 @@ def hear(event):
         enter(str(uuid.uuid4()) if "counts_repeats" in BUGS else thing.id, thing.metadata["who"], 100)
 
 
-ROUTES = {it.__name__: it for it in (signup, buy, charge, top_up, spend, join, subscribe, use)}
+ROUTES = {it.__name__: it for it in (signup, buy, charge, top_up, claim, claim_soon, spend, join, subscribe, use)}
 
 
 class Handler(BaseHTTPRequestHandler):
