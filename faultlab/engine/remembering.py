@@ -1,25 +1,28 @@
 """Carries what one run showed over to the next: what to try first, and with `--changed` what to try at all."""
 
 import asyncio
-from collections.abc import Callable, Set
+from collections.abc import Awaitable, Callable, Set
 from dataclasses import replace
 
 from faultlab.app import AppError
 from faultlab.engine.memory.changes import Changes
 from faultlab.engine.memory.outline import Function, Outline, edits, outline_of
 from faultlab.engine.memory.record import Mark, Record, mark_of, settings_of
-from faultlab.engine.outcome import TRACE
+from faultlab.engine.outcome import STORY, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.session import Session
+from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.diagnosis.sources import TOP_LEVEL, Sources
 
 _MOST_NAMED = 5
+_TRACED_STORY = replace(STORY, traces=True, hasty=True)
 
 
 class Memory:
     def __init__(self, session: Session) -> None:
         self._session, self._record = session, Record()
         self._outline: Outline | None = None
+        self._traced: dict[Plan, Outcome] = {}
 
     @property
     def troubles(self) -> Set[Mark]:
@@ -48,8 +51,11 @@ class Memory:
             record = self._record.model_copy(update={"troubles": self._record.troubles | troubles})
         record.keep(session.manifest)
 
-    async def changes(self, remark: Callable[[str], None]) -> Changes | None:
-        """None if everything must be tried. Either way it says what the run covers."""
+    async def changes(self, remark: Callable[[str], None], grow: Callable[[int], Awaitable[None]]) -> Changes | None:
+        """None if everything must be tried. Either way it says what the run covers.
+
+        `grow` adds the copies that so many stories call for.
+        """
         session = self._session
         edited = edits(self._record.outline, self._outline or {})
         if why := self._why_all(edited):
@@ -57,10 +63,11 @@ class Memory:
             return None
         plans = [Plan(it.steps) for it in session.selection.stories if edited and session.pool.profile.suits(it)]
         try:
-            traced = [await session.pool.run(plan, replace(TRACE, hasty=True)) for plan in plans]
+            await all_of([grow(len(plans)), session.pool.each(plans, self._trace)])
         except AppError:
             remark("--changed tries everything, since the app did not start under tracing.")
             return None
+        traced = list(self._traced.values())
         # One that went wrong has not shown all that it runs.
         troubles = {*self.troubles, *(mark_of(it.plan) for it in traced if not it.passed)}
         changes = Changes.seen_in(traced, edited, Sources(session.manifest.folder), troubles)
@@ -72,6 +79,16 @@ class Memory:
         unedited = "" if edited else " No function has changed since the last whole run."
         remark(f"This is a partial run, of only {' and '.join(covered) or 'the build'}.{unedited}")
         return changes
+
+    async def _trace(self, plan: Plan) -> None:
+        self._traced[plan] = await self._session.pool.run(plan, _TRACED_STORY)
+
+    def passed_under_tracing(self, plan: Plan) -> Outcome | None:
+        """One that need not be played again. Tracing slows the app, so no failure and no lag is taken from it."""
+        outcome, session = self._traced.get(plan), self._session
+        if outcome is None or outcome.measured.lag or session.abilities.lags or not outcome.passed:
+            return None
+        return replace(outcome, trace=())
 
     def _why_all(self, edited: Set[Function]) -> str:
         session = self._session

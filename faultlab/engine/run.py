@@ -136,14 +136,16 @@ class Run(SweepRunner):
         if self.options.changed and not await self._narrow_to_changes():
             return
         self._unplayed.sort(key=lambda it: mark_of(Plan(it.steps)) not in self._memory.troubles)
-        await all_of([self._try_likeliest(), self._add_copies(len(self._unplayed)), self._play_stories(suggester)])
+        # The likeliest faults fill the time in which copies start, and those have started if stories were traced.
+        early = [] if self._changes and self._changes.reached else [self._try_likeliest()]
+        await all_of([*early, self._add_copies(len(self._unplayed)), self._play_stories(suggester)])
         stories = await self._learn_from_stories()
         self._triage = Triage(pool, self.abilities, Sources(self.manifest.folder) if self.can_trace else None)
         while self._unplayed:
             await self._follow_up()
             await self._play_stories(suggester)
             stories = await self._learn_from_stories()
-        summary.suggestion = suggester.suggestion(self._played())
+        summary.suggestion = "" if self._changes else suggester.suggestion(self._played())
         # The stories may have shown a lag that the build did not.
         sweeping = all_of([self._add_copies(len(stories)), self._plan_and_sweep(stories, cleanup)])
         await self._meanwhile_follow_up(sweeping)
@@ -155,7 +157,7 @@ class Run(SweepRunner):
     async def _narrow_to_changes(self) -> bool:
         """Says whether anything is left to try."""
         self._begin("Finding what changed")
-        self._changes = changes = await self._memory.changes(self._remark)
+        self._changes = changes = await self._memory.changes(self._remark, self._add_copies)
         if changes:
             self._unplayed = [it for it in self._unplayed if changes.touch_story(Plan(it.steps))]
         if changes and not self._unplayed:
@@ -186,7 +188,10 @@ class Run(SweepRunner):
             # Again for the plainest too: the first trial of all shows calls that only warm a cache.
             plan = Plan(story.steps)
             role: Role = "story" if self.selection.scores(story) else "support"
-            self._notice(await self.pool.run(plan, STORY, role, after_step=suggester.watching(plan)))
+            if self._changes and (traced := self._memory.passed_under_tracing(plan)):
+                self.log.add(traced, role)
+            else:
+                self._notice(await self.pool.run(plan, STORY, role, after_step=suggester.watching(plan)))
             self._unplayed.remove(story)
             self._emit(TrialEnded())
 

@@ -9,14 +9,18 @@ from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning.entry import Entry
 from faultlab.engine.planning.packing import span_of
+from faultlab.engine.trace import Handling
 from faultlab.engine.triage.diagnosis.sources import Sources
+from faultlab.faults.network import OnLink
+from graders.history import RETURN_PAGE
 
 
 @dataclass(frozen=True)
 class Changes:
-    actions: frozenset[str]
-    """The steps in which an edited function ran."""
+    places: frozenset[tuple[str, str]]
+    """The steps in which an edited function ran, each with the request or event that ran it."""
     reached: frozenset[Function]
+    in_every_event: bool
     troubles: Set[Mark]
     """What has not passed before is tried again, wherever the edits are."""
 
@@ -24,26 +28,36 @@ class Changes:
     def seen_in(
         cls, traced: Sequence[Outcome], edited: Set[Function], sources: Sources, troubles: Set[Mark]
     ) -> "Changes":
-        found = {
-            (outcome.plan.action(handling.step), frame.function)
+        seen = [
+            (outcome.plan.action(it.step), it, _functions(it) & edited)
             for outcome in traced
-            for handling in sources.named(outcome.trace)
-            for stack in handling.ran
-            for frame in stack
-            if frame.function in edited
-        }
-        return cls(frozenset(it for it, _ in found), frozenset(it for _, it in found), troubles)
+            for it in sources.named(outcome.trace)
+        ]
+        places = frozenset((action, it.cause) for action, it, ran in seen if ran)
+        reached = frozenset(function for _, _, ran in seen for function in ran)
+        return cls(places, reached, all(ran for _, it, ran in seen if it.is_event), troubles)
 
     def touch_story(self, plan: Plan) -> bool:
         in_trouble = {place for _, _, place in self.troubles}
-        places = {plan.story.name, *(f"{plan.flow.name} {it.action}" for it in plan.steps)}
-        return bool(self.actions & {it.action for it in plan.steps} or in_trouble & {*places, f"{plan.flow.name} "})
+        places = {plan.story.name, *(f"{plan.flow.name} {it.action}" for it in plan.steps), f"{plan.flow.name} "}
+        return bool({it for it, _ in self.places} & {it.action for it in plan.steps} or in_trouble & places)
 
     def touch(self, entry: Entry) -> bool:
-        plan, span = entry.plan, span_of(entry)
-        if span is None and not (plan.restarts or entry.may_stop):
+        return self._meets_an_edit(entry) or mark_of(entry.plan) in self.troubles
+
+    def _meets_an_edit(self, entry: Entry) -> bool:
+        plan, fault, span = entry.plan, entry.fault, span_of(entry)
+        if isinstance(fault, OnLink) and fault.link == "webhook" and not self.in_every_event:
+            # It spoils only the reply. The handler sees a duplicate at most, and that is tried anyway.
+            return False
+        if span is None and not (plan.restarts or entry.may_stop or (fault.disrupts and fault.step)):
             # Such as a forgery, which strikes before the payment and runs its handler.
             steps = {it.action for it in plan.story.steps}
         else:
-            steps = set(map(plan.action, [entry.fault.step, *(span or ())]))
-        return bool(steps & self.actions) or mark_of(plan) in self.troubles
+            steps = set(map(plan.action, [fault.step, *(span or ())]))
+        causes = {cause for action, cause in self.places if action in steps}
+        return bool(causes - {RETURN_PAGE} if entry.return_page is False else causes)
+
+
+def _functions(handling: Handling) -> frozenset[Function]:
+    return frozenset(frame.function for stack in handling.ran for frame in stack)
