@@ -1,7 +1,7 @@
 """Carries what one run showed over to the next: what to try first, and with `--changed` what to try at all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Set
+from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import replace
 
 from faultlab.app import AppError
@@ -15,7 +15,6 @@ from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.diagnosis.sources import TOP_LEVEL, Sources
 
 _MOST_NAMED = 5
-_TRACED_STORY = replace(STORY, traces=True, hasty=True)
 
 
 class Memory:
@@ -23,6 +22,8 @@ class Memory:
         self._session, self._record = session, Record()
         self._outline: Outline | None = None
         self._traced: dict[Plan, Outcome] = {}
+        self._is_slowed = False
+        """Whether those ran with all code traced, and not only with the edits watched."""
 
     @property
     def troubles(self) -> Set[Mark]:
@@ -35,6 +36,22 @@ class Memory:
             self._record = Record.of(manifest)
         if options.changed or (options.remembers and not options.only):
             self._outline = await asyncio.to_thread(outline_of, manifest.folder, self._record.outline)
+
+    def watch_edits(self) -> None:
+        """Before the app starts. Python's functions can be watched, which is far cheaper than tracing."""
+        edited = self._edited if self._session.options.changed else set()
+        if edited and all(file.endswith(".py") for file, _ in edited) and not self._why_all(edited):
+            self._session.copy.app.marks.watched = edited
+
+    @property
+    def _edited(self) -> set[Function]:
+        return edits(self._record.outline, self._outline or {})
+
+    @property
+    def _is_watching(self) -> bool:
+        session = self._session
+        missed = any("unwatched" in it.copy.app.shell.shims for it in session.pool.copies)
+        return bool(session.copy.app.marks.watched) and not missed
 
     def keep(self) -> None:
         session = self._session
@@ -56,20 +73,20 @@ class Memory:
 
         `grow` adds the copies that so many stories call for.
         """
-        session = self._session
-        edited = edits(self._record.outline, self._outline or {})
-        if why := self._why_all(edited):
+        session, edited = self._session, self._edited
+        untraceable = "the app's code cannot be traced" if edited and not session.can_trace else ""
+        if why := self._why_all(edited) or untraceable:
             remark(f"--changed tries everything, since {why}.")
             return None
         plans = [Plan(it.steps) for it in session.selection.stories if edited and session.pool.profile.suits(it)]
         try:
-            await all_of([grow(len(plans)), session.pool.each(plans, self._trace)])
+            await all_of([grow(len(plans)), self._trace(plans)])
         except AppError:
             remark("--changed tries everything, since the app did not start under tracing.")
             return None
         traced = list(self._traced.values())
         # One that went wrong has not shown all that it runs.
-        troubles = {*self.troubles, *(mark_of(it.plan) for it in traced if not it.passed)}
+        troubles = {*self.troubles, *(mark_of(it.plan) for it in traced if not session.log[it.id].passed)}
         changes = Changes.seen_in(traced, edited, Sources(session.manifest.folder), troubles)
         if unseen := edited - changes.reached:
             remark(f"--changed tries everything, since no story was seen to run {_named(unseen)}.")
@@ -80,15 +97,24 @@ class Memory:
         remark(f"This is a partial run, of only {' and '.join(covered) or 'the build'}.{unedited}")
         return changes
 
-    async def _trace(self, plan: Plan) -> None:
-        self._traced[plan] = await self._session.pool.run(plan, _TRACED_STORY)
+    async def _trace(self, plans: Sequence[Plan]) -> None:
+        async def play(plan: Plan) -> None:
+            self._traced[plan] = await self._session.pool.run(plan, replace(STORY, hasty=True, traces=self._is_slowed))
+
+        if self._is_watching:
+            await self._session.pool.each(plans, play)
+        # Asked again, since a story may have been the first to run a script that cannot be watched.
+        if not self._is_watching:
+            self._is_slowed = True
+            await self._session.pool.each(plans, play)
 
     def passed_under_tracing(self, plan: Plan) -> Outcome | None:
-        """One that need not be played again. Tracing slows the app, so no failure and no lag is taken from it."""
+        """One that need not be played again. No failure is taken from a hasty trial, and no lag from a slowed one."""
         outcome, session = self._traced.get(plan), self._session
-        if outcome is None or outcome.measured.lag or session.abilities.lags or not outcome.passed:
+        if outcome is None or (self._is_slowed and (outcome.measured.lag or session.abilities.lags)):
             return None
-        return replace(outcome, trace=())
+        # The log has it as it was when its facts were last read.
+        return replace(outcome, trace=()) if session.log[outcome.id].passed else None
 
     def _why_all(self, edited: Set[Function]) -> str:
         session = self._session
@@ -100,7 +126,7 @@ class Memory:
             return "the manifest, its variables or faultlab have changed"
         if outside := sorted(file for file, name in edited if name == TOP_LEVEL):
             return f"a change to {outside[0]} is not inside a Python or JavaScript function"
-        return "the app's code cannot be traced" if edited and not session.can_trace else ""
+        return ""
 
 
 def _name(function: Function) -> str:

@@ -1,4 +1,4 @@
-"""What the Ruby and PHP shims note of the app's own code."""
+"""What the shims note of the app's own code."""
 
 from pathlib import Path
 
@@ -41,6 +41,15 @@ echo (new \Stripe\StripeObject)->type;
 echo charge();
 """,
 }
+PYTHON = {
+    "main.py": "import asyncio, shop\nprint(asyncio.run(shop.Till().pay()), shop.Till.pay.__doc__, shop.price())",
+    "shop.py": """def price(): return 5
+class Till:
+    async def pay(self):
+        "Pays."
+        return price() + price()
+""",
+}
 
 
 def places(stack):
@@ -54,6 +63,25 @@ async def marks_of(app, command, printed):
         output = await app.run(command)
         assert (output.stdout.strip(), output.stderr) == (printed, "")
     return app.marks.take()
+
+
+async def test_python_notes_only_the_watched_functions_and_leaves_no_trace_in_bytecode(open_app):
+    app = await open_app(start="true", files=PYTHON)
+    for watched, marked in [((), []), ([("shop.py", "pay")], [("shop.py", 4, "pay")]), ([("other.py", "pay")], [])]:
+        app.marks.watched = set(watched)
+        app.marks.turn(on=False)
+        output = await app.run("python3 main.py")
+        assert (output.stdout.strip(), output.stderr) == ("10 Pays. 5", "")
+        assert [places(it.stack)[0] for it in app.marks.take()] == marked
+    assert "unwatched" not in app.shell.shims
+
+
+async def test_python_says_that_it_cannot_watch_the_script_that_it_runs(open_app):
+    app = await open_app(start="true", files=PYTHON)
+    app.marks.watched = {("shop.py", "pay")}
+    app.marks.turn(on=False)
+    await app.run("python3 shop.py")
+    assert "unwatched" in app.shell.shims
 
 
 async def test_ruby_notes_each_line_and_the_one_that_calls_stripe(open_app, serve_stripe):

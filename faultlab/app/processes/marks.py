@@ -1,12 +1,13 @@
 """Where the app's own code is running, as the shims note it.
 
 A process that starts while the file `marks` exists adds a line of JSON for each mark: a kind, a text and a stack.
+With the file `watched` instead, Python adds one only on entering a function that the file's first line names.
 """
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
@@ -51,27 +52,30 @@ class Mark(NamedTuple):
 class Marks:
     def __init__(self, private_folder: Path, project: Path, seen_as: Callable[[], Path]) -> None:
         """`seen_as` gives where the app's processes find the project."""
-        self._file, self._project, self._seen_as = private_folder / "marks", project, seen_as
+        self._folder, self._project, self._seen_as = private_folder, project, seen_as
+        self.is_on = False
+        """Whether all of the app's code is traced."""
+        self.watched: Set[tuple[str, str]] = frozenset()
+        """From the next `turn`, the Python functions whose calls are marked while tracing is off. By file and name."""
         self._descriptor: int | None = None
         self._unread = b""
         self._files: dict[str, str | None] = {}
-
-    @property
-    def is_on(self) -> bool:
-        return self._descriptor is not None
 
     def turn(self, *, on: bool) -> None:
         """For processes that start from now on."""
         self.close()
         # Made anew, since the app can write here and may have left a link.
-        self._file.unlink(missing_ok=True)
-        if on:
-            self._descriptor = os.open(self._file, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        for name in ("marks", "watched"):
+            (self._folder / name).unlink(missing_ok=True)
+        if on or self.watched:
+            file = self._folder / ("marks" if on else "watched")
+            self._descriptor, self.is_on = os.open(file, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666), on
+            os.write(self._descriptor, b"" if on else json.dumps(sorted(self.watched)).encode() + b"\n")
 
     def close(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
-        self._descriptor, self._unread = None, b""
+        self._descriptor, self._unread, self.is_on = None, b"", False
 
     def take(self) -> list[Mark]:
         """Those made since the last call."""

@@ -21,6 +21,7 @@ class Changes:
     """The steps in which an edited function ran, each with the request or event that ran it."""
     reached: frozenset[Function]
     in_every_event: bool
+    """Whether one ran for each event that the app was seen to work on."""
     troubles: Set[Mark]
     """What has not passed before is tried again, wherever the edits are."""
 
@@ -50,7 +51,9 @@ class Changes:
         if isinstance(fault, OnLink) and fault.link == "webhook" and not self.in_every_event:
             # It spoils only the reply. The handler sees a duplicate at most, and that is tried anyway.
             return False
-        if span is None and not (plan.restarts or entry.may_stop or (fault.disrupts and fault.step)):
+        if fault.disrupts and fault.step:
+            steps = {plan.action(fault.step)}
+        elif span is None and not (plan.restarts or entry.may_stop):
             # Such as a forgery, which strikes before the payment and runs its handler.
             steps = {it.action for it in plan.story.steps}
         else:

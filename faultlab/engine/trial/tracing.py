@@ -164,6 +164,7 @@ class Tracer:
     def _add(self, effect: Effect) -> Effect:
         effect.amid_facts = self._state.reading_facts and not self._open
         self._current.effects.append(effect)
-        if effect.stack:
+        # Where only a few functions are watched, the latest mark may be long past.
+        if effect.stack and self._marks.is_on:
             self._note(effect.stack)
         return effect

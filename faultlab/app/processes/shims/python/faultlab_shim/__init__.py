@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Read now, because an app may clear its environment.
 SETTINGS = {name[14:]: value for name, value in os.environ.items() if name.startswith("FAULTLAB_SHIM_")}
 MARKS = os.path.join(SETTINGS.get("FOLDER", ""), "marks")
+WATCHED = os.path.join(SETTINGS.get("FOLDER", ""), "watched")
 _is_traced = False
 # Bound now, because gevent's version would let other requests run in the middle of a SQLite statement.
 sleep = time.sleep
@@ -72,6 +73,8 @@ def trace_if_asked() -> None:
     _is_traced = os.access(MARKS, os.F_OK)
     if _is_traced:
         _part("marks").install()
+    elif os.access(WATCHED, os.F_OK):
+        _part("watching").install()
 
 
 def mark(kind: str, text: str = "") -> None:

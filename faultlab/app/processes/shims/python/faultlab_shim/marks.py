@@ -18,6 +18,7 @@ _NOT_OWN = ("<", os.path.dirname(os.__file__) + os.sep, os.path.dirname(os.path.
 _QUERIES = {"execute", "executemany", "do_execute", "fetch", "fetchrow", "fetchval", "commit", "sendmail"}
 _LONGEST_TEXT = 300
 _made = 0
+destination = MARKS
 
 
 def install() -> None:
@@ -26,13 +27,13 @@ def install() -> None:
 
 
 @lru_cache(maxsize=None)  # noqa: UP033
-def _is_own(file: str) -> bool:
+def is_own(file: str) -> bool:
     return not (file.startswith(_NOT_OWN) or "-packages/" in file or file.startswith(os.path.join(sys.prefix, "bin")))
 
 
 def _on_call(frame: Any, *_: Any) -> Any:
     code = frame.f_code
-    if _made < _MOST and _is_own(code.co_filename):
+    if _made < _MOST and is_own(code.co_filename):
         return _on_line
     if code.co_name in _QUERIES:
         texts = (frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount])
@@ -54,14 +55,14 @@ def mark(kind: str, text: str, frame: Any = None) -> None:
         code = frame.f_code
         if code.co_name == "_find_and_load":
             return
-        if _is_own(code.co_filename) and frame.f_lineno:
+        if is_own(code.co_filename) and frame.f_lineno:
             stack.append([os.path.abspath(code.co_filename), frame.f_lineno, code.co_name])
         frame = frame.f_back
     if stack:
         _made += 1
         try:
             # Opened each time, since an app may close what it has not opened.
-            file = os.open(MARKS, os.O_WRONLY | os.O_APPEND)
+            file = os.open(destination, os.O_WRONLY | os.O_APPEND)
             os.write(file, json.dumps([kind, text[:_LONGEST_TEXT], stack]).encode() + b"\n")
             os.close(file)
         except OSError:
