@@ -228,3 +228,6 @@ class TrialControls(Protocol):
 
     def soon(self, seconds: float, act: Callable[[], Awaitable[object]]) -> None:
         """Run `act` after a while. The trial does not settle before it has."""
+
+    def end_within(self, seconds: float, lift: Callable[[], Awaitable[object]]) -> None:
+        """Like `soon`, but no later than the step's last answer in an app that does nothing after answering."""

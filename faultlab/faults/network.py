@@ -65,13 +65,13 @@ class OnLink(Fault):
             reply = await proceed()
             if (call.step, call.route, call.nth) == point:
                 await spoil()
-                trial.soon(waits.HUNG_LINK if self.toxic.kind == "hang" else waits.BAD_LINK, link.lift)
+                trial.end_within(waits.HUNG_LINK if self.toxic.kind == "hang" else waits.BAD_LINK, link.lift)
             return reply
 
         async def at_write(wrote: Wrote) -> Action:
             if wrote.moment == "write" and (wrote.step, wrote.table, wrote.nth) == point:
                 await spoil()
-                trial.soon(waits.BAD_LINK, link.lift)
+                trial.end_within(waits.BAD_LINK, link.lift)
             return Action.PROCEED
 
         async def deliver(send: Send) -> None:

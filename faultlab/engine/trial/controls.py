@@ -157,3 +157,16 @@ class Controls:
             await act()
 
         self._state.spawn(wait())
+
+    def end_within(self, seconds: float, lift: Callable[[], Awaitable[object]]) -> None:
+        state = self._state
+        if state.profile.lag or state.manifest.app.worker or state.job or not state.is_in_a_request:
+            return self.soon(seconds, lift)
+        timer = asyncio.get_running_loop().call_later(seconds, lambda: state.spawn(lift()))
+
+        async def end() -> None:
+            if not timer.cancelled():
+                timer.cancel()
+                await lift()
+
+        return state.hooks.lift.append(end)

@@ -217,6 +217,10 @@ class TrialState:
             self.record(Hung(self.step, what, self.copy.timeout))
 
     @property
+    def is_in_a_request(self) -> bool:
+        return bool(self._open)
+
+    @property
     def _cause(self) -> str:
         return next(reversed(self._open.values()), "")
 
