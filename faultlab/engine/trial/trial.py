@@ -175,9 +175,11 @@ class Trial:
             await self._settle()
 
     def _may_hide_a_second_try(self) -> bool:
+        """A job's own step sees to this, and keeps Stripe's clock still meanwhile."""
         state = self._state
         waited = any(not it.in_story for it in entries(state.history, Waited))
-        return bool(state.manifest.app.worker) and state.may_move_clock and was_abrupt(state.history) and not waited
+        has_queue = bool(state.manifest.app.worker) and self._plan.flow.has_customers
+        return has_queue and state.may_move_clock and was_abrupt(state.history) and not waited
 
     async def _take_steps(self, *more: Step) -> None:
         self._todo.extend(more)
