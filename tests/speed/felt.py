@@ -28,7 +28,8 @@ CORRECT = ("credit-packs", "saas-subscriptions", "api-upgrade", "checkout-migrat
 FAULTY = ("no-dedupe", "check-then-act", "return-page-only", "sibling-race", "error-swallowed", "queued-in-memory")
 # One of each sort, since a whole run at EARLIER takes minutes.
 SWEPT = ("no-dedupe", "error-swallowed", "queued-in-memory")
-EDIT = ("shop/credits.py", "def record_reversal(")
+# One request's handler, that of refunds and disputes, and the one that every event passes through.
+EDITS = {"start_checkout": "shop/checkout.py", "record_reversal": "shop/credits.py", "handle": "shop/webhook.py"}
 
 
 def timed(*arguments):
@@ -85,10 +86,15 @@ def faulty_sweeps():
 def after_an_edit():
     with exported(CORRECT[0]) as folder:
         whole, _ = sweep(folder)
-        file = folder / EDIT[0]
-        file.write_text(file.read_text().replace(EDIT[1], f"@(lambda it: it)\n{EDIT[1]}"))
-        changed, _ = sweep(folder, ROOT, "--changed")
-    return f"{changed:.1f} s with --changed, and {whole:.1f} s without: {changed / whole:.2f} of it"
+        times = {"no edit": sweep(folder, ROOT, "--changed")[0]}
+        for function, file in EDITS.items():
+            text = (folder / file).read_text()
+            assert f"def {function}(" in text
+            (folder / file).write_text(text.replace(f"def {function}(", f"@(lambda it: it)\ndef {function}("))
+            times[function], _ = sweep(folder, ROOT, "--changed")
+            (folder / file).write_text(text)
+    shares = ", ".join(f"{name} {it:.1f} s ({it / whole:.2f})" for name, it in times.items())
+    return f"a whole run takes {whole:.1f} s, and with --changed: {shares}"
 
 
 def celery_sweep():

@@ -51,7 +51,7 @@ class Changes:
         if isinstance(fault, OnLink) and fault.link == "webhook" and not self.in_every_event:
             # It spoils only the reply. The handler sees a duplicate at most, and that is tried anyway.
             return False
-        if fault.disrupts and fault.step:
+        if fault.disrupts and fault.stays_in_step:
             steps = {plan.action(fault.step)}
         elif span is None and not (plan.restarts or entry.may_stop):
             # Such as a forgery, which strikes before the payment and runs its handler.
