@@ -105,7 +105,17 @@ class TrialRunner(Session):
                 self._has_failure.clear()
                 await self._triage.file()
 
+        self.pool.on_suspicion = self._suspect
         await all_of([do_the_work(), file_failures()])
+        self.pool.on_suspicion = self._announce
+        await self._triage.drop_healed()
+
+    def _suspect(self, outcome: Outcome, role: Role) -> None:
+        self._announce(outcome, role)
+        if outcome.failed and role in ("sweep", "harsh"):
+            self._ruled_out.suspect(outcome)
+            self._triage.suspect(outcome, role)
+            self._has_failure.set()
 
     def _seems_accepted(self, outcome: Outcome) -> bool:
         """Before it is shrunk, and so also if a plainer fault at the same point would give an accepted id."""

@@ -176,3 +176,30 @@ async def test_another_fault_gets_one_repeat_only_if_its_trace_shows_the_same_ca
     for stage in (triage.file, triage.examine, triage.diagnose):
         await stage()
     assert [[it.reproduced.of for it in (one, *one.symptoms)] for one in report_of(app.log).findings] == repeats
+
+
+@pytest.mark.parametrize(("role", "tiers"), [("sweep", ["core"]), ("harsh", ["harsh"])])
+async def test_a_suspect_is_confirmed_before_its_deadline_and_not_again(role, tiers):
+    app = FakeApp(counts_repeats)
+    await app.sweep(plan("pay"))
+    triage, failure = Triage(app, CAN), app.play(DUPLICATE)
+    triage.suspect(failure, role)
+    await triage.file()
+    assert len(app.log.summary.cases) == 1
+    app.log.add(failure, role)
+    await triage.drop_healed()
+    await triage.examine()
+    assert [it.tier for it in report_of(app.log).findings] == tiers and len(repeats_of(app, DUPLICATE)) == 3
+
+
+async def test_a_suspect_that_comes_right_by_its_deadline_leaves_no_trace():
+    app = FakeApp(counts_repeats)
+    triage = Triage(app, CAN)
+    triage.suspect(app.play(DUPLICATE), "sweep")
+    app.bug = lambda plan, step: 0
+    await triage.file()
+    await app.sweep(DUPLICATE)
+    await triage.drop_healed()
+    await triage.examine()
+    report = report_of(app.log)
+    assert (report.findings, report.unknown, cells(report)) == ([], [], {"duplicate": "pass"})

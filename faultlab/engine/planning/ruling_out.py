@@ -21,6 +21,7 @@ def lineage(fault: Fault, outcome: Outcome, can: Abilities) -> set[Signature]:
 class RuledOut:
     def __init__(self) -> None:
         self._failing_alone: set[Signature] = set()
+        self._suspected: set[Signature] = set()
         self._failures: list[Plan] = []
         self._unknowns: Counter[str] = Counter()
 
@@ -34,12 +35,17 @@ class RuledOut:
         if outcome.verdict.status == "unknown" and plan.faults:
             self._unknowns[plan.faults[0].kind] += 1
 
+    def suspect(self, outcome: Outcome) -> None:
+        """A failure before its deadline shows what is likely to fail, and rules out nothing."""
+        if len(outcome.plan.causes) == 1 and outcome.all_fired:
+            self._suspected.add(outcome.plan.signature(outcome.plan.causes[0]))
+
     def stacks_on_a_failure(self, plan: Plan) -> bool:
         return any(plan.signature(fault) in self._failing_alone for fault in plan.faults)
 
     def includes_a_failure(self, plan: Plan, story: Outcome | None, can: Abilities) -> bool:
         """Whether its fault, or a plainer one, has failed alone at the same event, route or table, in any step."""
-        failing = {it[:2] for it in self._failing_alone}
+        failing = {it[:2] for it in self._failing_alone | self._suspected}
         return bool(failing) and any(it[:2] in failing for it in _family(plan.faults[0], plan, story, can))
 
     def covers(self, plan: Plan, story: Outcome | None, can: Abilities) -> bool:

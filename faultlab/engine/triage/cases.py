@@ -27,7 +27,7 @@ from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
 from faultlab.faults.points import Abilities, StoryPoints
 from graders.cases import doubt
-from graders.run_record import Case
+from graders.run_record import Case, Role
 
 CONFIRMATIONS = 3
 # The finding itself has been seen after usual starts.
@@ -54,6 +54,8 @@ class Triage:
         self._diagnosing: dict[str, asyncio.Task[Diagnosis]] = {}
         self._traced_stories: dict[Plan, asyncio.Future[Outcome]] = {}
         self._traces_at_once = False
+        self._suspects: dict[str, Role] = {}
+        """Trials that were still waiting for their deadline, and the role that each gets if it stays wrong."""
         self._later_calls: dict[str, str] = {}
         """Cases that differ from another only in which of a step's like calls is struck, and that other's id."""
 
@@ -69,6 +71,25 @@ class Triage:
         self._traces_at_once = True
         await self._file_all()
 
+    def suspect(self, outcome: Outcome, role: Role) -> None:
+        """Has `file` take up a failure before its deadline. `drop_healed` must follow once all trials have ended."""
+        self._log.add(outcome, "aside")
+        self._suspects[outcome.id] = role
+
+    async def drop_healed(self) -> None:
+        """Forgets the suspects that came right in time, and any case that rests on them alone."""
+        healed, self._suspects = {it for it in self._suspects if self._log.roles[it] == "aside"}, {}
+        await all_of(self._confirming.values() if healed else ())
+        for id, case in list(self._cases.items()):
+            if members := tuple(it for it in case.members if it not in healed):
+                innocent = tuple(it for it in case.innocent if it not in healed)
+                self._cases[id] = replace(case, members=members, innocent=innocent)
+            elif not is_confirmed(case, self._log):
+                del self._cases[id]
+                self._later_calls = {
+                    later: first for later, first in self._later_calls.items() if id not in (later, first)
+                }
+
     async def examine(self) -> None:
         """Files the failures, and waits until every case is confirmed or not."""
         await self._file_all()
@@ -82,7 +103,9 @@ class Triage:
             self._cases[id] = self._cases.pop(id)
 
     async def _file_all(self) -> None:
-        failures = sorted(self._log.unexamined(), key=self._plainness)
+        filed = {id for case in self._cases.values() for id in case.members}
+        suspects = [self._log[it] for it in self._suspects if it not in filed and self._log.roles[it] == "aside"]
+        failures = sorted([*self._log.unexamined(), *suspects], key=self._plainness)
         # Plainer faults first, since their cases explain the others' failures with no further trial.
         for _, alike in groupby(failures, key=lambda it: self._plainness(it)[:3]):
             waiting = list(alike)
@@ -90,8 +113,11 @@ class Triage:
                 waiting = await self._file_some(waiting)
 
     def _plainness(self, it: Outcome) -> tuple[Any, ...]:
-        kinds, harsh = [list(FAULTS).index(fault.kind) for fault in it.plan.causes], self._log.roles[it.id] == "harsh"
+        kinds, harsh = [list(FAULTS).index(fault.kind) for fault in it.plan.causes], self._is_harsh(it)
         return harsh, len(kinds), kinds, len(it.plan.steps), len(it.plan.faults), repr(it.plan)
+
+    def _is_harsh(self, outcome: Outcome) -> bool:
+        return self._suspects.get(outcome.id, self._log.roles[outcome.id]) == "harsh"
 
     async def diagnose(self) -> None:
         diagnoses = self._log.summary.diagnoses
@@ -183,7 +209,7 @@ class Triage:
         dropped = bool(plan.faults) and _weight(smallest.plan) < _weight(plan)
         if id not in self._cases:
             self._log.add(replace(smallest, id=id), "aside")
-            harsh = self._log.roles[outcome.id] == "harsh" and plan.faults[0].kind in {kind for kind, _, _ in left}
+            harsh = self._is_harsh(outcome) and plan.faults[0].kind in {kind for kind, _, _ in left}
             self._cases[id] = Case(title(smallest), id, harsh)
             if self._traces_at_once:
                 self._begin_to_diagnose(id)
