@@ -20,7 +20,7 @@ from faultlab.benchmark import grading
 from faultlab.benchmark.measuring import complaints
 from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
-from faultlab.engine.triage.cases import is_confirmed
+from faultlab.engine.triage.confirming import is_confirmed
 from faultlab.report import store
 from tests.support.apps import prepare_app, swept_environments
 from tests.support.cluster import cluster, kill_when_busy

@@ -18,7 +18,8 @@ from faultlab.engine.results import PhaseBegan, Remarked, RunEvent, Suspected
 from faultlab.engine.session import Session
 from faultlab.engine.tasks import all_of
 from faultlab.engine.time_limit import TimeLimit
-from faultlab.engine.triage.cases import Triage, is_confirmed
+from faultlab.engine.triage.cases import Triage
+from faultlab.engine.triage.confirming import is_confirmed
 from faultlab.engine.triage.findings import title
 from faultlab.engine.triage.ids import finding_id
 from faultlab.faults.points import StoryPoints
