@@ -128,7 +128,7 @@ def jumps(monkeypatch):
 async def test_each_story_with_wrong_facts_moves_the_clock_at_once_and_keeps_its_longer_deadline(settle, jumps):
     shortcuts = Shortcuts()
     for app in (SlowApp(lambda now: 0), SlowApp(lambda now: 0)):
-        await settle(app, STORY, shortcuts=shortcuts, may_stand_aside=True, may_wait=True)
+        await settle(app, STORY, shortcuts=shortcuts, may_stand_aside=True, needs_own_wait=True, may_wait=True)
         assert app.settler.stood_aside[0] == 3 * DEADLINE and app.now < 1
     assert len(jumps) == 2
 

@@ -45,6 +45,9 @@ class Settler:
     """Whether the trial shows how the app behaves with no fault."""
     may_stand_aside: bool = False
     """Whether wrong facts may be left before the deadline, to be read again at it."""
+    needs_own_wait: bool = False
+    """Whether it stands aside only once the clock has been moved for it, whatever other trials showed. A story's faults
+    all hang on its verdict, and a crash may leave a lease behind."""
     may_wait: bool = False
     """Whether the clock may be moved for wrong facts. Not for a forgery's, which time cannot excuse."""
     stood_aside: tuple[float, list[Observed]] | None = None
@@ -171,7 +174,7 @@ class Settler:
         if state.profile.lag:
             # A queue's steps of time take as long as the deadline, so the two run together.
             return state.care.is_quick and not self.is_plain
-        return self.may_stand_aside and (stays_wrong is None or (stays_wrong and state.care.learns))
+        return self.may_stand_aside and (stays_wrong is None or (stays_wrong and self.needs_own_wait))
 
     async def _wait(self, seen: list[Observed], began: float, *, is_early: bool) -> list[Observed] | None:
         """Gives what was last seen, if nothing more can be."""
@@ -232,8 +235,7 @@ class Settler:
             return False
         if has_waited and shortcuts.stays_wrong is None and self.state.timers_move:
             shortcuts.stays_wrong = True
-        # All of a story's faults hang on its verdict, so it goes by no other trial's.
-        return bool(shortcuts.stays_wrong) and (has_waited or not (self.state.skipped or self.state.care.learns))
+        return bool(shortcuts.stays_wrong) and (has_waited or not (self.state.skipped or self.needs_own_wait))
 
     def _has_nothing_coming(self, waited: float) -> bool:
         return waited >= waits.BEFORE_STANDING_ASIDE and self._is_only_waiting()

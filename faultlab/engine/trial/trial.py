@@ -88,8 +88,8 @@ class Trial:
     async def run(self, *, may_stand_aside: bool = False, after_step: AfterStep | None = None) -> Outcome:
         """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
         copy, state, plan, care = self._copy, self._state, self._plan, self._care
-        is_usual = care == Care() or care.patience == waits.STORY_PATIENCE
-        self._settler.may_stand_aside = may_stand_aside and is_usual and not plan.restarts
+        self._settler.may_stand_aside = may_stand_aside and (care == Care() or care.patience == waits.STORY_PATIENCE)
+        self._settler.needs_own_wait = care.learns or plan.restarts
         self._settler.may_wait = not (care.probes or care.traces) and not any(
             it.axis == "authenticity" for it in plan.faults
         )
