@@ -104,6 +104,7 @@ class Run(SweepRunner):
         cluster = await cleanup.enter_async_context(connect(scheduler)) if scheduler else None
         self._begin("Building")
         await all_of([self._memory.recall(), self.open(cleanup, image)])
+        self._memory.watch_edits()
         self._remote = RemoteTrials(cluster, self.pool, self._remark) if cluster else None
         self._remark(*self.copy.app.remarks())
         passed = await self.build()

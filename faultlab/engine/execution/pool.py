@@ -74,6 +74,7 @@ class Pool:
     async def _open_another(self) -> WarmCopy:
         copy = await self._open_copy()
         copy.app.borrow_imports(self.copies[0].copy.app)
+        copy.app.marks.watched = self.copies[0].copy.app.marks.watched
         return WarmCopy(copy, self.origin, self.shortcuts, self._revise)
 
     def _add(self, warm: WarmCopy) -> None:

@@ -75,7 +75,8 @@ class Trial:
         state.follows_story = follows_story(plan, profile, care)
         self._omissions = Omissions(state, plan)
         self._deliveries = Deliveries(state, self._omissions.sends)
-        self._tracer = Tracer(state, copy.app.marks) if care.traces else None
+        is_marked = care.traces or (care.learns and copy.app.marks.watched)
+        self._tracer = Tracer(state, copy.app.marks) if is_marked else None
         self._observe: Callable[[], Awaitable[list[Observed]]] = partial(look, state)
         if self._tracer:
             self._observe = self._tracer.apart(self._observe)
