@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 from faultlab import waits
@@ -42,8 +41,18 @@ class Session:
         self.log = RunLog(Summary(Settings.of(manifest, self.options, selection.scope, selection.skipped)))
 
     async def open(self, cleanup: AsyncExitStack, image: Image | None = None) -> Self:
-        open_copy = partial(AppCopy.open, cleanup, self.manifest, self.options.toxiproxy, image)
-        self.copy = await open_copy()
+        further: list[AsyncExitStack] = []
+
+        async def open_copy() -> AppCopy:
+            further.append(own := AsyncExitStack())
+            return await AppCopy.open(own, self.manifest, self.options.toxiproxy, image)
+
+        async def close_together() -> None:
+            for error in filter(None, await asyncio.gather(*(it.aclose() for it in further), return_exceptions=True)):
+                raise error
+
+        self.copy = await AppCopy.open(cleanup, self.manifest, self.options.toxiproxy, image)
+        cleanup.push_async_callback(close_together)
         sees_writes = any(it.can_fault for it in self.copy.app.databases)
         profile = AppProfile(self.manifest.app.settle_seconds, self.options.refund_parts, sees_writes=sees_writes)
         self.pool = Pool(open_copy, profile, self.log)
