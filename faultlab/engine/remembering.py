@@ -78,7 +78,9 @@ class Memory:
         if why := self._why_all(edited) or untraceable:
             remark(f"--changed tries everything, since {why}.")
             return None
-        plans = [Plan(it.steps) for it in session.selection.stories if edited and session.pool.profile.suits(it)]
+        # A story that runs none of the edited functions runs the same code however often they are edited again.
+        stories = (it for it in session.selection.stories if not edited <= self._record.not_run.get(it.name, set()))
+        plans = [Plan(it.steps) for it in stories if session.pool.profile.suits(it)]
         try:
             await all_of([grow(len(plans)), self._trace(plans)])
         except AppError:
@@ -91,6 +93,9 @@ class Memory:
         if unseen := edited - changes.reached:
             remark(f"--changed tries everything, since no story was seen to run {_named(unseen)}.")
             return None
+        # A Python function's decorators are part of it, and an edit to those may bring it other events.
+        if not any(file.endswith(".py") for file, _ in edited):
+            self._record.not_run |= {it.plan.story.name: edited for it in traced if not changes.touch_story(it.plan)}
         session.log.summary.settings = replace(session.log.summary.settings, changed=tuple(sorted(map(_name, edited))))
         covered = [f"the points that run {_named(edited)}"] * bool(edited) + ["what had not passed"] * bool(troubles)
         unedited = "" if edited else " No function has changed since the last whole run."

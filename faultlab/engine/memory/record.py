@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from faultlab.app.cache import cache_root
-from faultlab.engine.memory.outline import Outline
+from faultlab.engine.memory.outline import Function, Outline
 from faultlab.engine.plan import Plan
 from faultlab.manifest import Manifest
 
@@ -28,6 +28,8 @@ class Record(BaseModel):
     """The code at the last whole run."""
     troubles: set[Mark] = set()
     """What has not passed when it was last tried."""
+    not_run: dict[str, set[Function]] = {}
+    """By story, all the functions that stood edited when it was last traced, if it passed and ran none of them."""
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
