@@ -78,7 +78,7 @@ BEFORE_STANDING_ASIDE = 0.1
 WORTH_SKIPPING = 0.3
 """A longer watch for late work is skipped on the app's clock, which itself takes a fifth of a second."""
 SPARE_POLL = 0.05
-"""Between looks for a copy on which to confirm or trace a failure."""
+"""Between looks for a copy on which to confirm or trace a failure, or to restart the app."""
 LINGER_POLL = 0.5
 LINGER_IN_DEADLINES = 2
 """How long a confirmation watches a failure, in case the app only backs off. It is BUILD_PATIENCE for a

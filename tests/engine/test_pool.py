@@ -1,5 +1,7 @@
 """Trials that share a warm app."""
 
+import asyncio
+
 from faultlab.app.services.mailbox import mailbox_of
 from faultlab.engine.plan import Plan
 from faultlab.faults.browser.no_return import NoReturn
@@ -49,3 +51,14 @@ async def test_a_trial_that_made_way_and_then_comes_right_passes_even_if_a_crash
         ended = await in_order_of_ending(pool, FIRST_WRITE_FAILS, CLEAN.having(Downtime("pay")))
         assert ended == [(1, "pass"), (0, "pass")]
         assert pool.shortcuts.stays_wrong is False
+
+
+async def test_a_crash_goes_to_a_copy_on_which_no_trial_awaits_its_deadline(tmp_path):
+    async with built_witness(tmp_path, SHORT, QUIRK="slow-retry", RETRY_SECONDS="600000") as (pool, _):
+        pool.canary, pool.shortcuts.stays_wrong, suspected = CLEAN, True, asyncio.Event()
+        pool.on_suspicion = lambda *_: suspected.set()
+        await pool.grow(2)
+        failing = asyncio.create_task(pool.run(FIRST_WRITE_FAILS))
+        await suspected.wait()
+        assert (await pool.run(crash := CLEAN.having(Downtime("pay")))).passed and (await failing).failed
+        assert {it.last_plan for it in pool.copies} == {FIRST_WRITE_FAILS, crash}

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -45,6 +46,7 @@ class Pool:
         self._freed = asyncio.Event()
         self._spares: list[WarmCopy] = []
         """Idle copies for confirming and tracing, which wait long and would hold up the other trials."""
+        self._standing_aside = Counter[WarmCopy]()
         self._spares_opened = self._working = 0
         self._copies_work = True
 
@@ -93,14 +95,25 @@ class Pool:
             self.on_revision(outcome)
 
     @asynccontextmanager
-    async def _idle_copy(self, care: Care) -> AsyncIterator[WarmCopy]:
+    async def _idle_copy(self, plan: Plan, care: Care) -> AsyncIterator[WarmCopy]:
         spare = await self._spare_for(care) if care.confirms or (care.traces and not care.learns) else None
-        warm = spare or await self._idle.get()
+        warm = spare or await (self._one_to_restart() if plan.restarts else self._idle.get())
         try:
             async with warm.lock:
                 yield warm
         finally:
             self._spares.append(warm) if spare else self._free(warm)
+
+    async def _one_to_restart(self) -> WarmCopy:
+        """A restart must wait for the deadlines of trials that stand aside, and other trials need not."""
+        while True:
+            idle = [await self._idle.get(), *(self._idle.get_nowait() for _ in range(self._idle.qsize()))]
+            chosen = next((it for it in idle if not self._standing_aside[it] or len(self.copies) == 1), None)
+            for warm in (it for it in reversed(idle) if it is not chosen):
+                self._free(warm)
+            if chosen:
+                return chosen
+            await asyncio.sleep(waits.SPARE_POLL)
 
     @property
     def has_spares(self) -> bool:
@@ -154,7 +167,7 @@ class Pool:
     ) -> Outcome:
         guarded = self.canary is not None and self.canary.flow.has_customers and not fresh
         guarded = guarded and not (care.probes or care.traces)
-        async with self._idle_copy(care) as warm:
+        async with self._idle_copy(plan, care) as warm:
             previous, warm.last_plan, clock = warm.last_plan, plan, warm.copy.app.sandbox.clock
             was_ahead = bool(clock.ahead)
             trial = await warm.run(plan, self.profile, care, fresh=fresh, may_stand_aside=True, after_step=after_step)
@@ -175,6 +188,7 @@ class Pool:
         if trial.deadline is not None:
             self.on_suspicion(trial.outcome, role)
             # The copy serves other trials meanwhile.
+            self._standing_aside[warm] += 1
             try:
                 await asyncio.sleep(trial.deadline - time.monotonic())
                 async with warm.lock:
@@ -183,6 +197,8 @@ class Pool:
                 # The user may have stopped the run because they were told of it.
                 self.log.add(trial.outcome, role)
                 raise
+            finally:
+                self._standing_aside[warm] -= 1
         if not await trial.stands():
             self.log.add(trial.outcome, "aside")
             return await self.run(plan, care, role, fresh=fresh, after_step=after_step)
