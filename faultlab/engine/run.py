@@ -22,14 +22,13 @@ from faultlab.engine.memory.record import mark_of
 from faultlab.engine.options import Options
 from faultlab.engine.outcome import STORY, Outcome
 from faultlab.engine.plan import Plan
-from faultlab.engine.planning import side_trials
 from faultlab.engine.planning.entry import Entry
 from faultlab.engine.planning.lives.drawing import Drawer
 from faultlab.engine.planning.lives.model import Life
 from faultlab.engine.planning.search import Search
 from faultlab.engine.results import Report, RunEvent, TrialEnded
 from faultlab.engine.suggesting import Suggester
-from faultlab.engine.sweeping import SweepRunner
+from faultlab.engine.sweep_planning import SweepPlanner
 from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.cases import Triage
 from faultlab.engine.triage.diagnosis.sources import Sources
@@ -48,7 +47,7 @@ _END_OF_LIVES, _END_OF_PAIRS = 0.5, 0.85
 _GC_THRESHOLDS = (20_000, 20, 20)
 
 
-class Run(SweepRunner):
+class Run(SweepPlanner):
     """`report` can be asked at any time, so an interrupted run keeps what it had."""
 
     def __init__(
@@ -210,8 +209,6 @@ class Run(SweepRunner):
         passed = [it for it in played if it.passed and it.applies]
         await self.learn_references(passed or self.log.of("build"))
         await self.learn_of_dates(passed)
-        if not self.manifest.app.reconcile and (plan := side_trials.without_events(passed)):
-            await self.pool.run(plan, role="without events")
         return passed
 
     async def _search(self, stories: list[Outcome]) -> None:

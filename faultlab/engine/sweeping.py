@@ -1,25 +1,20 @@
-"""Runs the sweep: prunes it, packs it into few trials, and tries alone whatever did not pass in company."""
+"""Runs the sweep: packs it into few trials, and tries alone whatever did not pass in company."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 from faultlab.engine.abridging import AbridgingRunner
 from faultlab.engine.early_trials import care_for
-from faultlab.engine.event_probes import EventProbes
 from faultlab.engine.memory.record import mark_of
 from faultlab.engine.outcome import PACK, QUICK, Outcome
 from faultlab.engine.plan import Plan
-from faultlab.engine.planning import ignored_events, side_trials
 from faultlab.engine.planning.entry import Entry
-from faultlab.engine.planning.packing import Pack, packs_of
-from faultlab.engine.planning.pruning import Pruning
-from faultlab.engine.planning.sweep import Sweep, cap_for
+from faultlab.engine.planning.packing import Pack, apart, packs_of
+from faultlab.engine.planning.sweep import Sweep
 from faultlab.engine.results import TrialEnded
 from faultlab.engine.triage.reporting import judge
 from faultlab.engine.trial.story_time import follows_story
-from faultlab.faults import IN_EVERY_HANDLER
 from graders.history import Called, entries, fired, hit
 from graders.run_record import Role
 
@@ -52,57 +47,6 @@ class SweepRunner(AbridgingRunner):
         """The routes and warnings of trials that had one fault or none."""
         return {it for story in self._stories for it in _marks_of(story)}
 
-    async def _plan_sweep(self, stories: list[Outcome]) -> list[Entry]:
-        most = None if self.options.exhaustive else cap_for(self.manifest)
-        self._stories, self._sweep = stories, Sweep(self.abilities, self.options.harsh, most, self.log.summary.coverage)
-        self._sweep.looks_later = self.pool.profile.goes_by_date
-        await self._try_uncovering()
-        self._sweep.can, self._sweep.is_wanted = self.abilities, self._is_wanted
-        self._sweep.is_due = lambda it: self.options.changed and mark_of(it.plan) in self._memory.troubles
-        if self.pool.profile.sees_writes and not self.options.exhaustive:
-            await self._learn_of_ignored_events()
-            by_site = set(IN_EVERY_HANDLER) <= set(self.selection.faults)
-            self._sweep.pruning = Pruning(self.pool.profile.ignored, by_site=by_site)
-        found = self._sweep.entries([kind for kind in self.selection.faults if not kind.uncovers], stories)
-        if self.options.sample:
-            found = list({entry.fault.kind: entry for entry in reversed(found)}.values())
-        return await self._buying_again(found)
-
-    async def _try_uncovering(self) -> None:
-        for kind in self.selection.uncovering:
-            found = self._sweep.entries([kind], self._stories)
-            await self._try("Return page", _apart(found), "sweep" if kind in self.selection.faults else "support")
-            tried = [it for entry in found if (it := self.log.outcome_of(entry.plan))]
-            self.learn(tried, QUICK)
-            self._sweep.note_uncovering(tried)
-
-    async def _learn_of_ignored_events(self) -> None:
-        swept = [it for it in self._stories if it.plan.story.swept]
-        played = self.log.of("story", "support", "sweep")
-        self._pace = ignored_events.pace_for(played, self.pool.profile)
-        if any(kind.reaches_by != "any" for kind in self.selection.faults):
-            ignored = await EventProbes(self.pool, self._sweep, self._pace).ignored(swept, played)
-            self.pool.profile = replace(self.pool.profile, ignored=ignored)
-
-    async def _buying_again(self, found: list[Entry]) -> list[Entry]:
-        """After a repeat the customer buys again, where the app allows that with no fault."""
-        played, acted_on = {it.plan: it for it in self._stories}, judge(self.log).acted_on
-        longer = {
-            it.plan: it.plan.buying_again()
-            for it in (found if self.selection.may_buy_again else ())
-            if side_trials.may_end_with_a_purchase(it.plan, played, acted_on)
-            if not ((early := self.log.outcome_of(it.plan)) and early.failed)
-        }
-        tried: list[Outcome] = []
-
-        async def try_with_no_fault(plan: Plan) -> None:
-            tried.append(await self.pool.run(plan))
-
-        await self.pool.each({plan.having() for plan in longer.values()}, try_with_no_fault)
-        self.learn(allowed := [it for it in tried if it.passed and it.applies], QUICK)
-        longer = {short: plan for short, plan in longer.items() if any(it.plan.steps == plan.steps for it in allowed)}
-        return [replace(it, plan=longer.get(it.plan, it.plan)) for it in found]
-
     async def _run_sweep(self, found: list[Entry]) -> None:
         self._untried = set(found)
         if not self._pace:
@@ -118,7 +62,7 @@ class SweepRunner(AbridgingRunner):
         survived = [it for it in passed if it.all_fired and not it.in_company]
         further = self._sweep.in_recovery_code(self.selection.faults, self._stories, survived)
         self._untried.update(further)
-        await self._try("Recovery code", _apart(further))
+        await self._try("Recovery code", apart(further))
 
     def _taken_back(self, tried: list[Entry]) -> list[Entry]:
         outcomes = {it: outcome for it in tried if (outcome := self.log.outcome_of(it.plan))}
@@ -135,7 +79,7 @@ class SweepRunner(AbridgingRunner):
         first = {it for it in found if it.fault.kind == self.options.first}
         again = {mark: it for it in reversed(found) if (mark := mark_of(it.plan)) in self._memory.troubles}.values()
         phases["First"] = [
-            *_apart(it for it in found if it in again),
+            *apart(it for it in found if it in again),
             *self._packs([it for it in found if it in first]),
         ]
         for pack in self._packs([it for it in found if it not in first and it not in again]):
@@ -164,7 +108,7 @@ class SweepRunner(AbridgingRunner):
     def _packs(self, found: list[Entry]) -> list[Pack]:
         # Search builds on how the app answered each error by itself.
         alone = {it for it in found if self.options.exhaustive or (self.options.search and it.plan.disrupts)}
-        packs = [*packs_of([it for it in found if it not in alone]), *_apart(it for it in found if it in alone)]
+        packs = [*packs_of([it for it in found if it not in alone]), *apart(it for it in found if it in alone)]
         order = {entry: place for place, entry in enumerate(found)}
         return sorted(packs, key=lambda pack: min(map(order.__getitem__, pack.members)))
 
@@ -238,7 +182,7 @@ class SweepRunner(AbridgingRunner):
             if self._untried is not None:
                 self._untried.add(entry)
         if again:
-            await self._try("One by one", _apart(again))
+            await self._try("One by one", apart(again))
             await self.pool.review()
 
     def _settle_without_trial(self, entry: Entry) -> bool:
@@ -256,10 +200,6 @@ class SweepRunner(AbridgingRunner):
         (self._untried or set()).discard(entry)
         self._note_tried(entry)
         self._emit(TrialEnded())
-
-
-def _apart(found: Iterable[Entry]) -> list[Pack]:
-    return list(map(Pack.around, found))
 
 
 def _marks_of(outcome: Outcome) -> set[str]:

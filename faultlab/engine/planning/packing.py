@@ -1,6 +1,6 @@
 """Lets one trial carry several of the sweep's entries, so that they share the cost of the story."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from faultlab.engine.outcome import Outcome
@@ -88,6 +88,10 @@ def packs_of(waiting: Sequence[Entry]) -> list[Pack]:
             packs.append(Pack.around(entry))
             with_room += packs[-1:] if span is not None else []
     return packs
+
+
+def apart(found: Iterable[Entry]) -> list[Pack]:
+    return list(map(Pack.around, found))
 
 
 def span_of(entry: Entry) -> list[str] | None:
