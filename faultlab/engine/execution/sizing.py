@@ -15,5 +15,5 @@ def copies_for(stories: int, faults: int, *, request_seconds: float, start_secon
     """With n copies the trials take an nth of their time, and the starts n times one's. This makes the sum least."""
     work = stories * (1 + faults / _FAULTS_PER_TRIAL) * _REQUESTS_PER_TRIAL * (request_seconds + lag)
     # Trials also wait, and far more in an app that works in the background.
-    most = min(_MOST_COPIES, 2 * cores() + 2 if lag else cores() + 1)
+    most = min(_MOST_COPIES, 2 * cores() + 2 if lag else cores() + 2)
     return max(1, min(most, round(math.sqrt(work / max(start_seconds, _LEAST_START)))))
