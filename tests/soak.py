@@ -17,7 +17,7 @@ from pathlib import Path
 
 from faultlab import environments, manifest
 from faultlab.benchmark import grading
-from faultlab.benchmark.measuring import complaints
+from faultlab.benchmark.measuring import SEARCH_SECONDS, complaints
 from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
 from faultlab.engine.triage.confirming import is_confirmed
@@ -134,9 +134,23 @@ def pruning_agrees(name, variant):
     return reports[0].verdict == reports[1].verdict and failed[0] == failed[1], shown
 
 
+def both_catch(name, variant):
+    """The default sweep in its own order, and the exhaustive one from the likely fault on, each to its first finding."""
+    bug = environments.variants(name)[variant]
+    only = (bug.story, bug.fault or "no_return") if bug.story else ()
+    usual = Options(only, SEARCH_SECONDS if bug.search else 0, jobs=1, until_first=True)
+    with grading.exported(name, variant) as folder:
+        both = usual, replace(usual, exhaustive=True, first=bug.fault)
+        reports = [grading.sweep(name, folder, it, bug.exercise) for it in both]
+    found = [[it.id for it in report.findings if it.tier == "core"] for report in reports]
+    is_caught = all(found) and all(it.scores["build"] == 1 for it in reports)
+    return is_caught, {"findings": found, "said": [complaints(it) for it in reports if not is_caught]}
+
+
 def checks():
     for name in swept_environments():
         for bug, variant in environments.variants(name).items():
+            yield f"caught/{name}/{bug}", partial(both_catch, name, bug)
             yield f"pruned/{name}/{bug}", partial(pruning_agrees, name, bug)
             if variant.search:
                 yield f"seeds/{name}/{bug}", partial(only_search_finds, name, bug)
@@ -173,7 +187,8 @@ def main(patterns):
     with ProcessPoolExecutor(SIDE_BY_SIDE, max_tasks_per_child=1) as workers:
         list(workers.map(perform, [name for name in chosen if not results().get(name, {}).get("passed")]))
     failed = [name for name in chosen if not results()[name]["passed"]]
-    print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed", *failed, sep="\n")
+    trials = sum(results()[name].get("trials", 0) for name in chosen)
+    print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed, of {trials} counted trials", *failed, sep="\n")
     return bool(failed)
 
 
