@@ -135,10 +135,9 @@ def pruning_agrees(name, variant):
 
 
 def both_catch(name, variant):
-    """The default sweep in its own order, and the exhaustive one from the likely fault on, each to its first finding."""
+    """The default sweep in its own order, and the exhaustive one from the likely fault on, each to a finding."""
     bug = environments.variants(name)[variant]
-    only = (bug.story, bug.fault or "no_return") if bug.story else ()
-    usual = Options(only, SEARCH_SECONDS if bug.search else 0, jobs=1, until_first=True)
+    usual = Options(search=SEARCH_SECONDS if bug.search else 0, jobs=1, until_first=True)
     with grading.exported(name, variant) as folder:
         both = usual, replace(usual, exhaustive=True, first=bug.fault)
         reports = [grading.sweep(name, folder, it, bug.exercise) for it in both]
