@@ -67,6 +67,8 @@ class AppProfile:
     meters_each_use: bool | None = None
     """Whether each `use` put one unit on Stripe's meters before the next step. None until one has put any."""
     clean_job: Tallied | None = None
+    job_later: Mapping[str, int] | None = None
+    """What stood hours after that run, if it has a worker."""
     features: frozenset[tuple[str, Feature]] = frozenset()
     """What it was seen to use, and in which flow."""
     alike: Mapping[str, int] = field(default_factory=dict)
@@ -108,7 +110,7 @@ class AppProfile:
             for it in seen.allowances:
                 each = math.ceil(most_alike(seen.movements, it.kind) / it.occasions)
                 alike[it.kind] = max(alike.get(it.kind, 1), each)
-        usual = dict(self.usual)
+        usual, tallies = dict(self.usual), list(entries(history, Tallied))
         for moved in entries(history, Moved) if not plan.faults else ():
             key = _place(plan.until(moved.step).steps[:-1], moved.who, moved.name)
             usual[key] = _most((*usual.get(key, ()), *usual_after(moved, history)))
@@ -123,7 +125,8 @@ class AppProfile:
             refuses=self.refuses | {(sent.type, sent.note, sent.status) for sent in refused(history)},
             goes_without=self.goes_without | {it.route for it in entries(history, CalledOut) if it.ending == "refused"},
             relies_on_reconcile=self.relies_on_reconcile or evidence.relies_on_reconcile(history),
-            clean_job=self.clean_job or next(entries(history, Tallied), None),
+            clean_job=self.clean_job or next(iter(tallies), None),
+            job_later=tallies[1].clean if tallies[1:] and not self.clean_job else self.job_later,
         )
 
     def with_references(self, stories: Iterable[Outcome]) -> "AppProfile":

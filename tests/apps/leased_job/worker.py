@@ -22,9 +22,10 @@ def bill(amount, key):
 
 
 def follow_up(owner, invoice):
-    """Later work, which a clean run ends too soon to see."""
+    """Later work, which bills somebody else as much."""
     stripe.Invoice.finalize_invoice(invoice, idempotency_key="finalize")
-    stripe.InvoiceItem.create(customer=owner, amount=70, currency="usd", idempotency_key="postage")
+    other = stripe.Customer.create(name="Next tenant", idempotency_key="next").id
+    stripe.InvoiceItem.create(customer=other, amount=500, currency="usd", idempotency_key="next item")
 
 
 while True:

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence
 
 from faultlab import waits
 from faultlab.engine.trial import cron, story_time
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.facts import read_all
 from faultlab.engine.trial.state import Stop, TrialState
+from faultlab.engine.trial.steps.later_work import without_later_work
 from faultlab.engine.trial.wording import brief
 from faultlab.stories import FLOWS, Step
 from graders.history import Acted, Called, JobEnded, Observed, Reading, Tallied, Waited, has
@@ -41,15 +42,47 @@ async def run_job(state: TrialState, customer: Customer, step: Step) -> None:
     if finished and state.manifest.app.worker:
         await _let_workers_finish(state, customer, first)
     state.record(JobEnded(state.step, output.status, "" if finished else brief(output.stderr[-200:])))
-    truth, clean = state.truth(customer), state.profile.clean_job
-    tally = truth.tally(standing=True)
-    if clean is not None:
-        state.record(Tallied(state.step, tally, clean.clean, finished, clean.most_alike))
-        if tally == clean.clean and state.manifest.app.worker and state.disrupted and state.may_move_clock:
-            await _tally_second_tries(state, customer, clean)
-    elif finished:
-        most_alike = max(Counter(it for it in truth.movements(by_payer=True) if it.payer).values(), default=1)
-        state.record(Tallied(state.step, tally, tally, finished, most_alike))
+    if (clean := state.profile.clean_job) is None:
+        return await _tally_clean_run(state, customer) if finished else None
+    tally = _tally(state, customer, clean)
+    state.record(Tallied(state.step, tally, clean.clean, finished, clean.most_alike))
+    if tally == clean.clean and state.disrupted and _may_work_later(state):
+        # Work that took effect and was never acknowledged comes again when its lease or back-off ends.
+        await _let_pass(state, waits.LEASES)
+        state.record(Tallied(state.step, _tally(state, customer, clean), clean.clean, False, clean.most_alike))
+    return None
+
+
+async def _tally_clean_run(state: TrialState, customer: Customer) -> None:
+    """Also after all the time that a fault's trial may let pass, since a worker may spread its work out."""
+    tallies = [state.truth(customer).tally(standing=True)]
+    if _may_work_later(state):
+        await _let_pass(state, (*waits.SHORT_WAIT, *waits.LEASES))
+        tallies.append(state.truth(customer).tally(standing=True))
+    movements = Counter(it for it in state.truth(customer).movements(by_payer=True) if it.payer)
+    for tally in tallies:
+        state.record(Tallied(state.step, tally, tally, True, max(movements.values(), default=1)))
+
+
+def _tally(state: TrialState, customer: Customer, clean: Tallied) -> Mapping[str, int]:
+    tally, later = state.truth(customer).tally(standing=True), state.profile.job_later
+    return without_later_work(tally, clean.clean, later) if state.skipped and later is not None else tally
+
+
+def _may_work_later(state: TrialState) -> bool:
+    return bool(state.manifest.app.worker) and state.may_move_clock
+
+
+async def _let_pass(state: TrialState, steps: Sequence[int]) -> None:
+    for seconds in steps:
+        await _move_app(state, seconds)
+    state.record(Waited(state.step, sum(steps), in_story=True))
+
+
+async def _move_app(state: TrialState, seconds: int) -> None:
+    """Stripe's clock stays, or it would collect invoices that the clean run left as drafts."""
+    await story_time.move_app(state, state.copy.now + seconds, timers=True)
+    await _until_no_more_calls(state)
 
 
 async def _let_workers_finish(state: TrialState, customer: Customer, first: int) -> None:
@@ -59,35 +92,9 @@ async def _let_workers_finish(state: TrialState, customer: Customer, first: int)
         await asyncio.sleep(waits.POLL[1])
     await _until_no_more_calls(state)
     for seconds in waits.SHORT_WAIT if clean and state.may_move_clock and not state.calm else ():
-        if clean and state.truth(customer).tally(standing=True) == clean.clean:
+        if clean and _tally(state, customer, clean) == clean.clean:
             return
-        await story_time.wait_out(state, seconds)
-        await _until_no_more_calls(state)
-
-
-async def _tally_second_tries(state: TrialState, customer: Customer, clean: Tallied) -> None:
-    """Work that took effect and was never acknowledged comes again when its lease or back-off ends."""
-    first, known = len(state.handed), {id for ids in customer.objects.values() for id in ids}
-    for seconds in waits.LEASES:
-        # Stripe's clock stays, or it would collect invoices that the clean run left as drafts.
-        await story_time.move_app(state, state.copy.now + seconds, timers=True)
-        await _until_no_more_calls(state)
-    state.record(Waited(state.step, sum(waits.LEASES), in_story=True))
-    # The app may also do later work that the clean run never reached. Only more of what that made is a repeat.
-    new = set(state.handed[first:]) - known
-    if kinds := {kind for kind, ids in customer.objects.items() if not new.isdisjoint(ids)}:
-        actual, usual = (_in_any_status(it, kinds) for it in (state.truth(customer).tally(standing=True), clean.clean))
-        state.record(Tallied(state.step, actual, usual, finished=False, most_alike=clean.most_alike))
-
-
-def _in_any_status(tally: Mapping[str, int], kinds: Set[str]) -> dict[str, int]:
-    """`draft invoice for 500 usd` counts as `invoice for 500 usd`."""
-    counts: Counter[str] = Counter()
-    for name, count in tally.items():
-        what, joint, amount = name.partition(" for ")
-        if (kind := what.split()[-1]) in kinds:
-            counts[kind + joint + amount] += count
-    return dict(counts)
+        await _move_app(state, seconds)
 
 
 async def _until_no_more_calls(state: TrialState) -> None:
