@@ -10,6 +10,7 @@ from faultlab.engine.memory.outline import Function, Outline, edits, outline_of
 from faultlab.engine.memory.record import Mark, Record, mark_of, settings_of
 from faultlab.engine.outcome import STORY, Outcome
 from faultlab.engine.plan import Plan
+from faultlab.engine.planning.ignored_events import pace_for
 from faultlab.engine.session import Session
 from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.diagnosis.sources import TOP_LEVEL, Sources
@@ -89,7 +90,8 @@ class Memory:
         traced = list(self._traced.values())
         # One that went wrong has not shown all that it runs.
         troubles = {*self.troubles, *(mark_of(it.plan) for it in traced if not session.log[it.id].passed)}
-        changes = Changes.seen_in(traced, edited, Sources(session.manifest.folder), troubles)
+        lags = session.abilities.lags or bool(pace_for(traced, session.pool.profile))
+        changes = Changes.seen_in(traced, edited, Sources(session.manifest.folder), troubles, lags=lags)
         if unseen := edited - changes.reached:
             remark(f"--changed tries everything, since no story was seen to run {_named(unseen)}.")
             return None

@@ -80,7 +80,7 @@ class WarmCopy:
                 earlier.shake()
         stuck = not copy.running or has(history, Hung) or bool(limited(history))
         self.spoiled = stuck or trial.spoils or any(fault.spoils for fault in plan.faults)
-        self._watched += [] if care.backdate or care.probes or care.traces else [trial]
+        self._watched += [] if care.backdate or care.probes or (care.traces and not care.learns) else [trial]
         self._idle_since = time.monotonic()
         return trial
 

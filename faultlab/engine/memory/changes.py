@@ -24,19 +24,21 @@ class Changes:
     """Whether one ran for each event that the app was seen to work on."""
     troubles: Set[Mark]
     """What has not passed before is tried again, wherever the edits are."""
+    lags: bool
+    """Whether the app works in the background, where the return page may have got ahead of that."""
 
     @classmethod
     def seen_in(
-        cls, traced: Sequence[Outcome], edited: Set[Function], sources: Sources, troubles: Set[Mark]
+        cls, traced: Sequence[Outcome], edited: Set[Function], sources: Sources, troubles: Set[Mark], *, lags: bool
     ) -> "Changes":
         seen = [
-            (outcome.plan.action(it.step), it, _functions(it) & edited)
+            (outcome.plan.action(it.step), it, _functions(it, lags=lags) & edited)
             for outcome in traced
             for it in sources.named(outcome.trace)
         ]
         places = frozenset((action, it.cause) for action, it, ran in seen if ran)
         reached = frozenset(function for _, _, ran in seen for function in ran)
-        return cls(places, reached, all(ran for _, it, ran in seen if it.is_event), troubles)
+        return cls(places, reached, all(ran for _, it, ran in seen if it.is_event), troubles, lags)
 
     def touch_story(self, plan: Plan) -> bool:
         in_trouble = {place for _, _, place in self.troubles}
@@ -59,8 +61,11 @@ class Changes:
         else:
             steps = set(map(plan.action, [fault.step, *(span or ())]))
         causes = {cause for action, cause in self.places if action in steps}
-        return bool(causes - {RETURN_PAGE} if entry.return_page is False else causes)
+        return bool(causes - {RETURN_PAGE} if entry.return_page is False and not self.lags else causes)
 
 
-def _functions(handling: Handling) -> frozenset[Function]:
-    return frozenset(frame.function for stack in handling.ran for frame in stack)
+def _functions(handling: Handling, *, lags: bool) -> frozenset[Function]:
+    """Work in the background may fall while the facts are read."""
+    return frozenset(
+        frame.function for stack in (*handling.ran, *(handling.amid_facts if lags else ())) for frame in stack
+    )
