@@ -203,3 +203,17 @@ async def test_a_suspect_that_comes_right_by_its_deadline_leaves_no_trace():
     await triage.examine()
     report = report_of(app.log)
     assert (report.findings, report.unknown, cells(report)) == ([], [], {"duplicate": "pass"})
+
+
+async def test_a_suspect_that_came_right_does_not_take_a_true_failure_with_it():
+    app = FakeApp(counts_repeats)
+    await app.sweep(plan("pay"))
+    triage = Triage(app, CAN)
+    triage.suspect(app.play(DUPLICATE), "sweep")
+    app.bug = lambda plan, step: 0
+    await triage.examine()
+    app.bug = counts_repeats
+    await app.sweep(DUPLICATE)
+    for stage in (triage.file, triage.drop_healed, triage.examine):
+        await stage()
+    assert len(report_of(app.log).findings) == 1

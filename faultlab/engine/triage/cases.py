@@ -56,14 +56,16 @@ class Triage:
         self._suspects[outcome.id] = role
 
     async def drop_healed(self) -> None:
-        """Forgets the suspects that came right in time, and any case that rests on them alone."""
+        """Forgets the suspects that came right in time, and any unconfirmed case of theirs."""
         healed, self._suspects = {it for it in self._suspects if self._log.roles[it] == "aside"}, {}
         await all_of(self._confirmer.tasks.values() if healed else ())
         for id, case in list(self._cases.items()):
-            if members := tuple(it for it in case.members if it not in healed):
+            if healed.isdisjoint(case.members) or is_confirmed(case, self._log):
+                members = tuple(it for it in case.members if it not in healed) or case.members
                 innocent = tuple(it for it in case.innocent if it not in healed)
                 self._cases[id] = replace(case, members=members, innocent=innocent)
-            elif not is_confirmed(case, self._log):
+            else:
+                # Its other members were taken for the same failure, and are now filed anew.
                 del self._cases[id]
                 self._later_calls = {
                     later: first for later, first in self._later_calls.items() if id not in (later, first)
