@@ -27,7 +27,10 @@ class SweepPlanner(SweepRunner):
         found = self._sweep.entries([kind for kind in self.selection.faults if not kind.uncovers], stories)
         if self.options.sample:
             found = list({entry.fault.kind: entry for entry in reversed(found)}.values())
-        return await self._buying_again(found)
+        found = await self._buying_again(found)
+        if not self._pace:
+            self._allow_abridging(found)
+        return found
 
     async def _try_without_events(self) -> None:
         if not self.manifest.app.reconcile and (plan := side_trials.without_events(self._stories)):

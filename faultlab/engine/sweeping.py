@@ -49,8 +49,6 @@ class SweepRunner(AbridgingRunner):
 
     async def _run_sweep(self, found: list[Entry]) -> None:
         self._untried = set(found)
-        if not self._pace:
-            self._allow_abridging(found)
         best, rest = _best_and_rest(found) if self.options.time is not None else ([], found)
         await self._try_in_phases(best, "Likeliest ")
         await self._try_in_phases(rest)

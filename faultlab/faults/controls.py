@@ -230,4 +230,4 @@ class TrialControls(Protocol):
         """Run `act` after a while. The trial does not settle before it has."""
 
     def end_within(self, seconds: float, lift: Callable[[], Awaitable[object]]) -> None:
-        """Like `soon`, but no later than the step's last answer in an app that does nothing after answering."""
+        """Like `soon`, but in an abridged trial no later than the step's last answer."""

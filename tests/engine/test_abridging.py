@@ -29,10 +29,10 @@ def sent_with(run, kind, step):
     return {sent.type for it in trials for sent in entries(it.history, Delivered)}
 
 
-async def test_ignored_events_are_sent_only_from_an_error_on(swept):
-    run = await swept(*ONLY, "tie")
+async def test_ignored_events_are_sent_only_from_an_error_or_a_race_on(swept):
+    run = await swept(*ONLY, "tie", "held_write")
     assert sent_with(run, "tie", "refund") == {"payment_intent.succeeded", "charge.refunded"}
-    assert "refund.created" in sent_with(run, "write_fails", "refund")
+    assert "refund.created" in sent_with(run, "write_fails", "refund") & sent_with(run, "held_write", "pay")
 
 
 async def test_an_event_that_has_work_when_it_comes_early_is_always_sent(swept):

@@ -35,7 +35,8 @@ def without_work(played: Sequence[Outcome]) -> frozenset[str]:
 def still_without_work(tried: Sequence[Outcome], ignored: frozenset[str]) -> frozenset[str]:
     """None where a trial did not pass, or any of the app's work cannot be put down to one event."""
     causes = {it.cause for outcome in tried for it in _deeds(outcome)}
-    return ignored - causes if "" not in causes and all(it.passed for it in tried) else frozenset()
+    sent = {it.type for outcome in tried for it in entries(outcome.history, Delivered)}
+    return (ignored & sent) - causes if "" not in causes and all(it.passed for it in tried) else frozenset()
 
 
 def on_time(stories: Sequence[Outcome], sweep: Sweep) -> Iterator[Plan]:

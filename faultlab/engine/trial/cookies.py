@@ -38,6 +38,10 @@ class Cookies:
             self._jar.update_cookies(dict(map(_cookie, filter(str.strip, value.split(";")))), _ANY_HOST)
 
     @property
+    def has_any(self) -> bool:
+        return bool(self._jar or self.headers)
+
+    @property
     def readable(self) -> dict[str, str]:
         """Those that a page's scripts can see."""
         return dict(sorted((it.key, it.coded_value) for it in self._jar or () if not it["httponly"]))

@@ -28,12 +28,13 @@ class Omissions:
 
     @property
     def watches_writes(self) -> bool:
-        return self._is_whole or (bool(self._state.hooks.moment) and self._has_reached(self._faults))
+        may_show_work = self._state.hooks.moment or self._state.profile.ignored - self._needless
+        return self._is_whole or (bool(may_show_work) and self._has_reached(self._faults))
 
     @property
     def _is_whole(self) -> bool:
         """From a fault on that may leave work for an event which otherwise has none."""
-        stirring = (it for it in self._faults if it.disrupts or it.needs_every_event)
+        stirring = (it for it in self._faults if it.disrupts or it.needs_every_event or (it.races and not it.repeats))
         return not self._is_on or self._has_reached(stirring)
 
     def _has_reached(self, faults: Iterable[Fault]) -> bool:

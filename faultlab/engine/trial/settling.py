@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from faultlab import activity, waits
+from faultlab.engine.trial import sessions
 from faultlab.engine.trial.deliveries import Deliveries
 from faultlab.engine.trial.state import TrialState
 from faultlab.engine.trial.waiting import wait_until_right
@@ -173,7 +174,7 @@ class Settler:
             return False
         if state.profile.lag:
             # A queue's steps of time take as long as the deadline, so the two run together.
-            return state.care.is_quick and not self.is_plain
+            return state.care.is_quick and not self.is_plain and not sessions.may_end_for_good(state)
         return self.may_stand_aside and (stays_wrong is None or (stays_wrong and self.needs_own_wait))
 
     async def _wait(self, seen: list[Observed], began: float, *, is_early: bool) -> list[Observed] | None:
