@@ -129,7 +129,7 @@ def test_a_late_event_is_a_storys_symptom_only_if_the_app_went_the_same_way(diag
 
 def placed(entry, *marks):
     waiting, state = [[], list(marks), []], SimpleNamespace(step="pay", reading_facts=False)
-    tracer = Tracer(state, SimpleNamespace(take=lambda: waiting.pop(0)))
+    tracer = Tracer(state, SimpleNamespace(take=lambda: waiting.pop(0), is_on=True))
     tracer.attach()
     state.on_record(entry)
     return tracer.finish()[0].effects[0].stack
