@@ -134,22 +134,21 @@ def pruning_agrees(name, variant):
     return reports[0].verdict == reports[1].verdict and failed[0] == failed[1], shown
 
 
-def both_catch(name, variant):
-    """The default sweep in its own order, and the exhaustive one from the likely fault on, each to a finding."""
+def is_caught(name, variant, *, exhaustive):
+    """By the default sweep in its own order, or by the exhaustive one from the likely fault on."""
     bug = environments.variants(name)[variant]
-    usual = Options(search=SEARCH_SECONDS if bug.search else 0, jobs=1, until_first=True)
+    options = Options(search=SEARCH_SECONDS * bug.search, jobs=1, until_first=True, exhaustive=exhaustive)
     with grading.exported(name, variant) as folder:
-        both = usual, replace(usual, exhaustive=True, first=bug.fault)
-        reports = [grading.sweep(name, folder, it, bug.exercise) for it in both]
-    found = [[it.id for it in report.findings if it.tier == "core"] for report in reports]
-    is_caught = all(found) and all(it.scores["build"] == 1 for it in reports)
-    return is_caught, {"findings": found, "said": [complaints(it) for it in reports if not is_caught]}
+        report = grading.sweep(name, folder, replace(options, first=bug.fault if exhaustive else None), bug.exercise)
+    found = any(it.tier == "core" for it in report.findings)
+    return found and report.scores["build"] == 1, {"said": complaints(report)}
 
 
 def checks():
     for name in swept_environments():
         for bug, variant in environments.variants(name).items():
-            yield f"caught/{name}/{bug}", partial(both_catch, name, bug)
+            yield f"caught/{name}/{bug}", partial(is_caught, name, bug, exhaustive=False)
+            yield f"exhaustive/{name}/{bug}", partial(is_caught, name, bug, exhaustive=True)
             yield f"pruned/{name}/{bug}", partial(pruning_agrees, name, bug)
             if variant.search:
                 yield f"seeds/{name}/{bug}", partial(only_search_finds, name, bug)
