@@ -31,6 +31,7 @@ from faultlab.faults.controls import Hooks
 from faultlab.stories import Step, plainest
 from faultlab.twin.errors import StripeError
 from faultlab.twin.footprint import footprint
+from graders.evidence import relies_on_reconcile
 from graders.grading import grade
 from graders.history import (
     Began,
@@ -336,9 +337,11 @@ class Trial:
 
     @property
     def watch_until(self) -> float:
-        """What a repeat set off may land at any time up to the deadline."""
-        repeats = any(fault.repeats for fault in self._plan.faults) and self._care.is_quick and not self._state.skipped
-        return self.ended + (self._profile.settle if repeats and self.outcome.passed else 0)
+        """What a repeat set off may land at any time up to the deadline. So may what a repair left to a worker."""
+        state = self._state
+        repaired = bool(self._profile.lag) and relies_on_reconcile(state.history)
+        is_due = (repaired or any(it.repeats for it in self._plan.faults)) and self._care.is_quick and not state.skipped
+        return self.ended + (self._profile.settle if is_due and self.outcome.passed else 0)
 
     @property
     def waits_only_on_timers(self) -> bool:
