@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from faultlab.engine.early_trials import EarlyRunner, care_for
+from faultlab.engine.early_trials import EarlyRunner
 from faultlab.engine.outcome import ABRIDGED, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning import ignored_events
@@ -27,10 +27,12 @@ class AbridgingRunner(EarlyRunner):
             needless = ignored_events.still_without_work(list(filter(None, tried)), self.pool.profile.ignored)
             self.pool.profile = replace(self.pool.profile, needless=needless)
 
+    def _may_abridge(self, entry: Entry) -> bool:
+        """Search builds on whole histories, and a second restart would cost more than is saved."""
+        needs_all = entry.harsh or entry.likeness.unless_acted_on or entry.plan.restarts or entry.plan.is_plain
+        return self.pool.profile.abridges and not (self.options.search or needs_all)
+
     async def _run_abridged_first(self, plan: Plan, role: Role) -> Outcome:
-        # Search builds on whole histories, and a second restart would cost more than is saved.
-        if not self.pool.profile.abridges or self.options.search or plan.restarts or plan.is_plain:
-            return await self._run(plan, role, care_for(plan))
         short = await self._run(plan, "aside", ABRIDGED)
         if _is_plain_pass(short):
             self.log.add(short, role)

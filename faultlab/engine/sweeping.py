@@ -135,8 +135,7 @@ class SweepRunner(AbridgingRunner):
             await self._attempt_together(packs[0])
 
     async def _run_alone(self, entry: Entry, role: Role) -> Outcome:
-        is_plain = not (entry.harsh or entry.likeness.unless_acted_on)
-        if is_plain and entry not in self._suspects and not self._is_likely_to_fail(entry):
+        if self._may_abridge(entry) and entry not in self._suspects and not self._is_likely_to_fail(entry):
             return await self._run_abridged_first(entry.plan, role)
         return await self._run(entry.plan, role, care_for(entry.plan))
 

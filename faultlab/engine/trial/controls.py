@@ -160,7 +160,7 @@ class Controls:
 
     def end_within(self, seconds: float, lift: Callable[[], Awaitable[object]]) -> None:
         state = self._state
-        if not (state.care.abridged and state.profile.abridges and state.is_in_a_request):
+        if not (state.is_abridged and state.is_in_a_request):
             return self.soon(seconds, lift)
         timer = asyncio.get_running_loop().call_later(seconds, lambda: state.spawn(lift()))
 

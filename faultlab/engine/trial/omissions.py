@@ -10,7 +10,7 @@ from faultlab.faults.fault import Fault
 
 class Omissions:
     def __init__(self, state: TrialState, plan: Plan) -> None:
-        self._state, self._is_on = state, state.care.abridged and state.profile.abridges
+        self._state = state
         self._faults = [it for it in plan.faults if not it.uncovers]
         self._needless = state.profile.needless - {it.on for it in plan.faults}
 
@@ -22,7 +22,7 @@ class Omissions:
         """Whether the facts are read after this step."""
         state = self._state
         # A fact about the whole app is counted from its first reading.
-        if not self._is_on or any(it.about == "app" for it in state.manifest.facts.values()):
+        if not state.is_abridged or any(it.about == "app" for it in state.manifest.facts.values()):
             return True
         return any(it.kind.pays for it in state.done) or bool(state.promise) or self._has_reached(self._faults)
 
@@ -35,7 +35,7 @@ class Omissions:
     def _is_whole(self) -> bool:
         """From a fault on that may leave work for an event which otherwise has none."""
         stirring = (it for it in self._faults if it.disrupts or it.needs_every_event or (it.races and not it.repeats))
-        return not self._is_on or self._has_reached(stirring)
+        return not self._state.is_abridged or self._has_reached(stirring)
 
     def _has_reached(self, faults: Iterable[Fault]) -> bool:
         reached = {"", self._state.step, *(it.name for it in self._state.done)}

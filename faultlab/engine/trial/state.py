@@ -217,6 +217,10 @@ class TrialState:
             self.record(Hung(self.step, what, self.copy.timeout))
 
     @property
+    def is_abridged(self) -> bool:
+        return self.care.abridged and self.profile.abridges
+
+    @property
     def is_in_a_request(self) -> bool:
         return bool(self._open)
 
