@@ -27,7 +27,7 @@ class SlowApp:
     def __init__(self, credits, reconcile=None):
         self.now, self.credits, self.app, self.reconciling = 0.0, credits, self, settling.asyncio.Lock()
         self.processes = self
-        self.manifest = SimpleNamespace(app=SimpleNamespace(worker=None, reconcile=reconcile), cron={})
+        self.manifest = SimpleNamespace(app=SimpleNamespace(worker=None, reconcile=reconcile), cron={}, facts={})
 
     async def sleep(self, seconds):
         self.now += seconds
