@@ -152,7 +152,6 @@ def checks():
             yield f"pruned/{name}/{bug}", partial(pruning_agrees, name, bug)
             if variant.search:
                 yield f"seeds/{name}/{bug}", partial(only_search_finds, name, bug)
-        yield f"search/{name}", partial(solution_passes, name, search=300)
     for name, bug, fault in REPLAYED:
         yield f"replay/{name}/{bug}", partial(replays, name, bug, fault)
     for name, bug in COMPARED:
@@ -160,6 +159,9 @@ def checks():
     for number in range(SHOP_RUNS):
         for name in SHOPS:
             yield f"shop/{name}/{number}", partial(shop_passes, name)
+    for seed in range(SEEDS):
+        for name in swept_environments():
+            yield f"search/{name}/{seed}", partial(solution_passes, name, search=300, seed=seed)
     for number in range(RUNS):
         for name in environments.names():
             yield f"solution/{name}/{number}", partial(solution_passes, name)
