@@ -18,7 +18,7 @@ from faultlab.manifest import FILE_NAME
 
 STARTER, SOLUTION = "starter", "solution"
 TASK = "TASK.md"
-CHECKS, REPAIRS = "checks", "repairs"
+CHECKS, REPAIRS, SAMPLE = "checks", "repairs", "sample"
 SEED = ".seed"
 """In an audit's export, the seed that drew its bugs."""
 
@@ -139,6 +139,11 @@ def given(name: str) -> dict[str, bytes]:
     return files | {TASK: task(name) + b"\n" + (root() / "TESTS.md").read_bytes()}
 
 
+def sample(name: str) -> dict[str, bytes]:
+    """What the agent sees in place of some given files, such as a few customers' part of the data that is graded."""
+    return read(folder_of(name) / SAMPLE)
+
+
 def task(name: str) -> bytes:
     """Without the section that asks for tests."""
     return (folder_of(name) / TASK).read_bytes().rstrip() + b"\n\n" + (root() / "DATA.md").read_bytes()
@@ -146,11 +151,13 @@ def task(name: str) -> bytes:
 
 def export(name: str, dest: Path, variant: str = SOLUTION, seed: int = 0) -> Path:
     """Write the app, its task and its manifest into `dest`. Writes nothing if one of its files is there already."""
-    write(files_of(name, variant, seed) | ({SEED: b"%d\n" % seed} if about(name).draw else {}), dest)
+    files = files_of(name, variant, seed) | (sample(name) if variant == STARTER else {})
+    write(files | ({SEED: b"%d\n" % seed} if about(name).draw else {}), dest)
     return dest
 
 
 def files_of(name: str, variant: str, seed: int = 0) -> dict[str, bytes]:
+    """As they are graded."""
     if variant == STARTER:
         return _starter(name, seed) | given(name)
     if variant != SOLUTION and variant not in (known := variants(name)):

@@ -20,7 +20,7 @@ from faultlab.agents.sandbox import Sandbox
 from faultlab.app import AppError, Log
 from faultlab.app.processes.process import Process, finish
 from faultlab.app.sandbox.confinement import confined
-from faultlab.benchmark.grading import exported
+from faultlab.benchmark.grading import written
 from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.report.words import clip, plural
 from faultlab.stories import STORIES
@@ -86,7 +86,9 @@ def validate(
 
 def _failure(name: str, app: str, tests: Mapping[str, Path], left_out: list[str], sandbox: Sandbox) -> _Failure | None:
     """None unless they failed every time."""
-    with exported(name, app) as folder, workspace.scratch() as root:
+    # The tests were written for the data that the agent saw.
+    seen = environments.files_of(name, app) | environments.sample(name)
+    with written(name, seen) as folder, workspace.scratch() as root:
         installs = [it.resolve() for it in (folder / ".venv", folder / "node_modules") if it.is_symlink()]
         (root / leaving_out.LIST).write_text(json.dumps(left_out), "utf-8")
         files = {**tests, leaving_out.LIST: root / leaving_out.LIST, f"{_PLUGIN}.py": Path(leaving_out.__file__)}

@@ -121,3 +121,15 @@ def test_a_task_on_a_base_has_its_planted_bugs_its_checks_and_its_own_changes(sm
         "repairs/test_data.py",
         "repairs/test_no_dedupe.py",
     ]
+
+
+def test_the_agent_gets_the_sample_and_is_graded_on_the_whole(small_audit, tmp_path, monkeypatch):
+    about = (small_audit / "environment.toml").read_text() + 'given = ["data.sql"]\n'
+    (small_audit / "environment.toml").write_text(about)
+    environments.write({"solution/data.sql": b"whole", "sample/data.sql": b"part"}, small_audit)
+    work = environments.export(NAME, tmp_path / "work", "starter")
+    exporting.export(NAME, task := tmp_path / "task")
+    assert [(it / "data.sql").read_bytes() for it in (work, task / "environment/app")] == [b"part", b"part"]
+    assert environments.given(NAME)["data.sql"] == b"whole"
+    monkeypatch.setattr(environments, "root", lambda: task / "tests/source/faultlab/_environments")
+    assert environments.given(NAME)["data.sql"] == b"whole"

@@ -19,9 +19,9 @@ _EXTRAS = ("browser", "environments", "postgres")
 def export(name: str, dest: Path, seed: int = 0) -> None:
     """Writes nothing if one of its files is there already. Raises UsageError."""
     # Harbor has no twin for the agent's tests to run against, so the task asks for none.
-    task = {environments.TASK: environments.task(name)}
-    starter = environments.files_of(name, environments.STARTER, seed) | task
-    solution = environments.files_of(name, environments.SOLUTION) | task
+    shown = {environments.TASK: environments.task(name)} | environments.sample(name)
+    starter = environments.files_of(name, environments.STARTER, seed) | shown
+    solution = environments.files_of(name, environments.SOLUTION) | shown
     files = _filled(name, starter, solution)
     files |= under("environment/app", starter)
     files |= under("solution/app", {file: it for file, it in solution.items() if starter.get(file) != it})
