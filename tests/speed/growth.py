@@ -16,32 +16,33 @@ from faultlab import manifest
 from faultlab.benchmark.grading import exported
 from faultlab.engine import Run
 from faultlab.engine.options import Options
-from faultlab.engine.results import PhaseBegan, TrialEnded
+from faultlab.engine.results import TrialEnded
 
 FEW_TRIALS = 200
 WEBHOOK_FAULTS = ("duplicate", "duplicate_later", "new_event_id", "reverse", "swap", "late")
 
 
 def as_trials_grow(name):
-    """In one search, whose like plans go on for as long as is wanted."""
-    ends = []
+    """In one search, whose like plans go on for as long as is wanted. Its lives come first, and are not counted."""
+    marks = []
 
     async def search(app):
         def notice(event):
-            if event == PhaseBegan("Search") or (ends and isinstance(event, TrialEnded)):
-                ends.append(time.perf_counter())
-            if len(ends) > 10 * FEW_TRIALS:
+            if isinstance(event, TrialEnded) and (marks or run.log.of("search")):
+                marks.append((time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+            if len(marks) > 10 * FEW_TRIALS:
                 task.cancel()
 
-        task = asyncio.ensure_future(Run(app, Options(WEBHOOK_FAULTS, search=3600), notice).execute())
+        run = Run(app, Options(WEBHOOK_FAULTS, search=3600), notice)
+        task = asyncio.ensure_future(run.execute())
         with suppress(asyncio.CancelledError):
             await task
 
     with exported(name) as folder:
         asyncio.run(search(manifest.load(folder)))
-    few, many = ends[FEW_TRIALS] - ends[0], ends[10 * FEW_TRIALS] - ends[0]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{FEW_TRIALS} take {few:.1f} s, ten times as many {many:.0f} s: {many / few:.1f}x, in {peak:.0f} MB"
+    (began, _), *ends = (marks[it * FEW_TRIALS] for it in (0, 1, 10))
+    few, many = (f"{end - began:.1f} s and {peak:.0f} MB" for end, peak in ends)
+    return f"{FEW_TRIALS} take {few}, and ten times as many {many}"
 
 
 async def peak_megabytes_to_send(count, file):
