@@ -21,6 +21,7 @@ from faultlab.benchmark.measuring import SEARCH_SECONDS, complaints
 from faultlab.engine import Run, replay
 from faultlab.engine.options import Options
 from faultlab.engine.triage.confirming import is_confirmed
+from faultlab.faults import FAULTS
 from faultlab.report import store
 from tests.support.apps import prepare_app, swept_environments
 from tests.support.cluster import cluster, kill_when_busy
@@ -35,6 +36,8 @@ SHOP_RUNS = 10
 SHOPS = ("redis_shop", "mysql_shop", "mongo_shop")
 SEEDS = 10
 REPLAYS = 20
+# A restart costs as much as several trials, and a rare false alarm shows only in very many.
+WITH_NO_RESTART = tuple(kind for kind, fault in FAULTS.items() if not (fault.restarts or fault.spoils))
 # A plain duplicate, a race under the write lock, a held reply and a crash.
 REPLAYED = [
     ("credit-packs", "no-dedupe", "duplicate"),
@@ -119,9 +122,10 @@ def agrees(name, variant):
             kill_when_busy(lost, lost)
             reports.append(judge(app, jobs=1, scheduler=address))
             on_cluster = lost.poll() == -9 and not any("not on the scheduler" in it for it in reports[-1].notes)
-    cells = [[(cell.name, cell.status) for cell in it.cells] for it in reports]
+    cells = [{(cell.name, cell.status) for cell in it.cells} for it in reports]
+    differing = [sorted(it - set.intersection(*cells)) for it in cells]
     shown = {"scores": [it.scores for it in reports], "findings": [[f.id for f in it.findings] for it in reports]}
-    return on_cluster and cells[0] == cells[1] == cells[2], shown | {"cells": len(cells[0])}
+    return on_cluster and not any(differing), shown | {"cells": len(cells[0]), "differing": differing}
 
 
 def pruning_agrees(name, variant):
@@ -162,6 +166,7 @@ def checks():
     for seed in range(SEEDS):
         for name in swept_environments():
             yield f"search/{name}/{seed}", partial(solution_passes, name, search=300, seed=seed)
+            yield f"warm/{name}/{seed}", partial(solution_passes, name, only=WITH_NO_RESTART, search=1200, seed=seed)
     for number in range(RUNS):
         for name in environments.names():
             yield f"solution/{name}/{number}", partial(solution_passes, name)
