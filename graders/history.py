@@ -247,24 +247,22 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Usual:
-    """How many equal charges, refunds or subscriptions stand after a step, when its story has no fault."""
+    """How many equal charges, refunds or subscriptions a story with no fault leaves, if it ends at some step."""
 
     kind: str
-    by_request: int = 0
-    """Made while the app was answering the step."""
-    otherwise: int = 0
-    """Made before it, or by events or in the background."""
+    in_all: int = 0
+    added: int = 0
+    """Since that step began, whether by its requests, by events or in the background."""
 
 
 @dataclass(frozen=True)
 class Moved:
-    """The customer's movements before and after a step's requests, where a step of the manifest's own came first."""
+    """The customer's movements before a step's requests, where a step of the manifest's own came first."""
 
     step: str
     who: str
     name: str
     before: tuple[Movement, ...] = ()
-    after: tuple[Movement, ...] = ()
     usual: tuple[Usual, ...] = ()
     """Empty unless the story has come this far with no fault."""
     entry: Literal["moved"] = "moved"

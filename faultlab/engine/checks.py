@@ -43,7 +43,9 @@ async def check_story(session: Session, plan: Plan, faults: Sequence[Wanted], ru
     outcomes = [story := await pool.run(plan, STORY)]
     pool.profile = pool.profile.learn(outcomes).with_references(outcomes)
     pool.profile = replace(pool.profile, goes_by_date=True)
-    await session.learn_of_dates([story] if faults and story.passed else [])
+    if faults and story.passed:
+        await session.learn_of_dates([story])
+        await session.learn_of_movements([story])
     for wanted in faults:
         if not (Checked(outcomes).problem or unfired):
             outcomes += (tried := await _try(session, story, wanted))

@@ -10,7 +10,7 @@ from faultlab.engine.trace import Trace
 from faultlab.stories.story import Feature
 from faultlab.twin.footprint import Footprint
 from graders.grading import grade
-from graders.history import Entry, fired, hit, went_through
+from graders.history import Entry, Moved, fired, hit, went_through
 from graders.verdict import Verdict
 
 
@@ -30,6 +30,8 @@ class Care:
     """A failure is watched, in case it heals."""
     probes: bool = False
     """A failure is only something to learn from, so no more is done to excuse it."""
+    looks_ahead: bool = False
+    """Time passes after the story, to see what money it moves in the end."""
     fixes_clock: bool = False
     """The app's clock stays behind when the story jumps."""
     traces: bool = False
@@ -70,6 +72,8 @@ class Measurements:
     names_payable: frozenset[str] = frozenset()
     sdk: str = ""
     features: frozenset[Feature] = frozenset()
+    moved: tuple[Moved, ...] = ()
+    """The last step's, if the trial looked ahead."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
@@ -11,9 +11,9 @@ from faultlab import waits
 from faultlab.engine.outcome import Outcome
 from faultlab.stories.story import Feature, Step, Story
 from graders import evidence
-from graders.history import CalledOut, Delivered, Moved, Observed, Stopped, Tallied, Usual, entries, refused
+from graders.history import CalledOut, Delivered, Observed, Stopped, Tallied, Usual, entries, refused
 from graders.references import References, references
-from graders.rules.once import most_alike, usual_after
+from graders.rules.once import most_alike
 
 Rule = Callable[[Mapping[str, Any], Mapping[str, Any]], bool]
 
@@ -74,7 +74,7 @@ class AppProfile:
     alike: Mapping[str, int] = field(default_factory=dict)
     """By kind, the most equal transfers, reversals or payouts that one occasion brought."""
     usual: Mapping[Hashable, tuple[Usual, ...]] = field(default_factory=dict)
-    """What stood after a step that follows one of the manifest's own, by the story up to there."""
+    """What stands in the end after a step that follows one of the manifest's own, by the story up to there."""
 
     def learn(self, outcomes: Iterable[Outcome], *, watched: bool = True) -> "AppProfile":
         """`watched` says that every write in these trials was recorded."""
@@ -110,14 +110,10 @@ class AppProfile:
             for it in seen.allowances:
                 each = math.ceil(most_alike(seen.movements, it.kind) / it.occasions)
                 alike[it.kind] = max(alike.get(it.kind, 1), each)
-        usual, tallies = dict(self.usual), list(entries(history, Tallied))
-        for moved in entries(history, Moved) if not plan.faults else ():
-            key = _place(plan.until(moved.step).steps[:-1], moved.who, moved.name)
-            usual[key] = _most((*usual.get(key, ()), *usual_after(moved, history)))
+        tallies = list(entries(history, Tallied))
         return replace(
             self,
             alike=alike,
-            usual=usual,
             meters_each_use=meters,
             sees_writes=self.sees_writes and not (watched and evidence.unseen_writes(history)),
             completed=self.completed | {plan.beginning(done[: count + 1]) for count in range(len(done))},
@@ -131,6 +127,10 @@ class AppProfile:
 
     def with_references(self, stories: Iterable[Outcome]) -> "AppProfile":
         return replace(self, references=self.references | references(it.history for it in stories))
+
+    def with_usual(self, story: Outcome) -> "AppProfile":
+        usual = {_place(story.plan.steps[:-1], it.who, it.name): it.usual for it in story.measured.moved}
+        return replace(self, usual={**self.usual, **usual})
 
     def usual_for(self, done: Iterable[Step], who: str, name: str) -> tuple[Usual, ...]:
         return self.usual.get(_place(done, who, name), ())
@@ -175,11 +175,3 @@ class AppProfile:
 
 def _place(done: Iterable[Step], who: str, name: str) -> Hashable:
     return *((step.who, step.action) for step in done), (who, name)
-
-
-def _most(seen: Sequence[Usual]) -> tuple[Usual, ...]:
-    """Background work may fall differently in two runs, and either is right."""
-    by_kind = {kind: [it for it in seen if it.kind == kind] for kind in dict.fromkeys(it.kind for it in seen)}
-    return tuple(
-        Usual(kind, max(it.by_request for it in its), max(it.otherwise for it in its)) for kind, its in by_kind.items()
-    )

@@ -42,6 +42,7 @@ async def replay(
             session.learn([await pool.run(plan.having(*uncovering))], QUICK)
         unjudged = await session.learn_references([*session.log.of("build"), story])
         await session.learn_of_dates([story])
+        await session.learn_of_movements([story] if plan.faults else [])
         emit(PhaseBegan("Playing the finding"))
         outcomes: list[Outcome] = []
         # A race may need more than one try. The last waits out a whole deadline.

@@ -22,7 +22,7 @@ from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.faults.points import Abilities
 from faultlab.manifest import Manifest
 from faultlab.stories import Story
-from graders.history import Hung, has
+from graders.history import Hung, Moved, entries, has
 from graders.references import unjudgeable
 from graders.run_record import Incident
 
@@ -115,6 +115,16 @@ class Session:
 
             await self.pool.each(plans, play)
             self.pool.profile = replace(self.pool.profile, goes_by_date=failed)
+
+    async def learn_of_movements(self, stories: Sequence[Outcome]) -> None:
+        """So that one of the manifest's own steps excuses no more than it ever moves."""
+
+        async def play(plan: Plan) -> None:
+            if (outcome := await self.pool.run(plan, Care(probes=True, looks_ahead=True))).passed:
+                self.pool.profile = self.pool.profile.with_usual(outcome)
+
+        unknown = ((story, it) for story in stories for it in entries(story.history, Moved) if not it.usual)
+        await self.pool.each(dict.fromkeys(story.plan.until(it.step) for story, it in unknown), play)
 
     @property
     def why_not_built(self) -> tuple[BuildFailure | None, tuple[str, ...]]:

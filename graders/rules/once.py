@@ -2,12 +2,14 @@
 a reversal or a payout.
 
 It counts, and does not try to tie each movement to its request: work done in the background
-cannot be tied to one with certainty. Any of the manifest's own steps may have asked for such work. Only what is made
-while the app answers a later step is held to what the same story shows with no fault.
+cannot be tied to one with certainty. Any of the manifest's own steps may have asked for such work,
+so the steps after one are also held to what the same story moves with no fault.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 
 from graders.history import (
     Acted,
@@ -35,7 +37,7 @@ _DOING = {
 def grade(history: History) -> Iterator[Remark]:
     wishes: dict[tuple[str, str], set[str | int]] = {}
     unasked, struck = 1, False
-    excess: dict[tuple[str, str], dict[Movement, tuple[int, int]]] = {}
+    moved: dict[tuple[str, str], Moved] = {}
     for place, entry in enumerate(history):
         if isinstance(entry, Tallied):
             # Nobody asks a job. One person may owe it two equal bills, so the clean run sets the number.
@@ -49,34 +51,31 @@ def grade(history: History) -> Iterator[Remark]:
             wishes.setdefault((entry.who, entry.asks_for), set()).add(entry.purchase or place)
         elif isinstance(entry, Opened) and entry.at_stripe:
             wishes.setdefault((entry.who, entry.at_stripe), set()).add(place)
-        elif isinstance(entry, Moved) and struck:
-            excess[entry.step, entry.who] = dict(_excess(entry, history[:place]))
+        elif isinstance(entry, Moved):
+            moved[entry.step, entry.who] = entry
         elif isinstance(entry, Observed):
             yield from _of_connect(entry, struck=struck)
             # Only like movements are compared: a deposit and a fee are not a double charge.
             for movement, count in Counter(it for it in entry.movements if it.kind in _VERB).items():
                 asked = max(unasked, sum(len(wishes.get((entry.who, it), ())) for it in (movement.kind, "anything")))
-                if count <= asked and (over := excess.get((entry.step, entry.who), {}).get(movement)):
-                    # What was sent back since no longer counts, and what was added since may be another step's.
-                    asked, count = over[0], min(count, over[1])
+                if struck and (began := moved.get((entry.step, entry.who))):
+                    asked = min([asked, *_most_by_story(movement, began, history[:place])])
                 if count > asked:
                     why = "for a clean run's" if movement.payer else "after asking"
                     text = f"the customer is {_VERB[movement.kind]} {_times(count)} {why} {_times(asked)}"
                     yield Breach("once", text, entry.step, entry.who, f"{movement.kind}s", asked, count)
 
 
-def _excess(moved: Moved, earlier: History) -> Iterator[tuple[Movement, tuple[int, int]]]:
-    """Where a step's requests left too many equal movements: how many may stand, and how many did."""
-    before, struck = Counter(moved.before), _struck_steps(earlier) - {moved.step}
-    asked = [it for it in entries(earlier, Requested) if it.who == moved.who]
-    for usual in moved.usual:
-        own = _count_wishes(it for it in asked if it.step == moved.step)
-        # A step that met a fault may do what it never does otherwise, and may leave that for this one to finish.
-        owed = _count_wishes(it for it in asked if it.step in struck and it.asks_for in (usual.kind, "anything"))
-        for movement, count in Counter(it for it in moved.after if it.kind == usual.kind).items():
-            most = max(before[movement], usual.otherwise) + owed + max(1, own) * max(1, usual.by_request)
-            if count > most:
-                yield movement, (most, count)
+def _most_by_story(movement: Movement, moved: Moved, history: History) -> Iterator[int]:
+    """How many such may stand after the step. Nothing, if no story has come this far with no fault."""
+    asked, struck = [it for it in entries(history, Requested) if it.who == moved.who], _struck_steps(history)
+    retries = max(0, _count_wishes(it for it in asked if it.step == moved.step) - 1)
+    # A step that met a fault may do what it never does otherwise, and may do that late.
+    earlier = (it for it in asked if it.step in struck - {moved.step})
+    owed = _count_wishes(it for it in earlier if it.asks_for in (movement.kind, "anything"))
+    for usual in (it for it in moved.usual if it.kind == movement.kind):
+        each = max(1, usual.added)
+        yield max(usual.in_all, moved.before.count(movement) + each) + retries * each + owed
 
 
 def _struck_steps(history: History) -> set[str]:
@@ -93,13 +92,12 @@ def _count_wishes(asked: Iterable[Requested]) -> int:
     return len({it.purchase or place for place, it in enumerate(asked)})
 
 
-def usual_after(moved: Moved, history: History) -> Iterator[Usual]:
-    """What a story with no fault shows of this step. Nothing, if the step was not left to settle."""
-    settled = [it.movements for it in entries(history, Observed) if (it.step, it.who) == (moved.step, moved.who)]
-    made = Counter(moved.after) - Counter(moved.before)
-    for kind in _VERB if settled else ():
-        standing = [Counter(it) - made for it in (moved.after, *settled)]
-        yield Usual(kind, most_alike(made.elements(), kind), max(most_alike(it.elements(), kind) for it in standing))
+def usual_after(moved: Moved, seen: Iterable[Observed]) -> Iterator[Usual]:
+    """From all that was seen after the step, with no fault. What is sent back later has still stood for a while."""
+    most = reduce(or_, (Counter(it.movements) for it in seen if it.who == moved.who), Counter[Movement]())
+    added = most - Counter(moved.before)
+    for kind in _VERB:
+        yield Usual(kind, most_alike([*moved.before, *added.elements()], kind), most_alike(added.elements(), kind))
 
 
 def most_alike(movements: Iterable[Movement], kind: str) -> int:

@@ -1,8 +1,16 @@
 """A user's own steps, stories, truth values and rules, against a shop that sells credits and metered calls."""
 
+from contextlib import AsyncExitStack
+
 import pytest
 
+from faultlab import manifest
+from faultlab.engine.options import Options
+from faultlab.engine.outcome import STORY
+from faultlab.engine.plan import Plan
+from faultlab.engine.session import Session
 from faultlab.testing import App, Fault
+from graders.history import Usual
 from tests.support.running import edited_app, faultlab, run
 
 BUY = 'buy = { post = "/buy/{user}" }'
@@ -11,9 +19,13 @@ METERED = (
     ("[truth]", '[facts.until]\nsql = "select until from users where who = :user"\nexpect = "paid_until"\n[truth]'),
 )
 CLAIMS = (
-    ("[steps]", '[steps]\nclaim = { post = "/claim/{user}/{purchase}" }'),
-    ("[steps]", '[steps]\nclaim_soon = { post = "/claim_soon/{user}/{purchase}" }'),
+    *(
+        ("[steps]", f'[steps]\n{name} = {{ post = "/{name}/{{user}}/{{purchase}}" }}')
+        for name in ("claim", "queue_claim", "claim_soon", "claim_later")
+    ),
+    ("[stories]", '[stories]\nqueued_claim = ["buy", "pay", "queue_claim"]'),
     ("[stories]", '[stories]\ntwo_claims = ["buy", "pay", "claim_soon", "claim"]'),
+    ("[stories]", '[stories]\nslow_claim = ["buy", "pay", "claim_later", "claim"]'),
 )
 USES = ("subscribe", "pay", "use", "use")
 
@@ -56,9 +68,10 @@ def test_a_step_may_charge_the_customer_but_only_once(correct, buggy):
         buggy.check(*story, faults=faults)
 
 
-def test_a_step_that_moves_no_money_excuses_no_second_refund(correct, buggy):
-    story, faults = ("buy", "pay", "spend", "claim"), [Fault("double_click", "claim")]
-    assert correct.check(*story, faults=faults).truth["refunds"] == 1
+@pytest.mark.parametrize("claim", ["claim", "queue_claim"], ids=["in the request", "in the background"])
+def test_a_step_that_moves_no_money_excuses_no_second_refund(correct, buggy, claim):
+    story, faults = ("buy", "pay", "spend", claim), [Fault("double_click", claim)]
+    correct.check(*story, faults=faults)
     with pytest.raises(AssertionError, match="refunded twice after asking once"):
         buggy.check(*story, faults=faults)
 
@@ -66,6 +79,16 @@ def test_a_step_that_moves_no_money_excuses_no_second_refund(correct, buggy):
 def test_a_refund_in_the_background_may_land_while_a_later_step_makes_an_equal_one(correct):
     faults = [Fault("network_hang", "claim")]
     assert correct.check("two_claims", faults=faults).truth["refunds"] == 2
+
+
+async def test_a_refund_that_a_timer_brings_half_an_hour_later_is_known_to_be_usual(tmp_path):
+    path, env = shop(tmp_path, *CLAIMS)
+    session = Session(manifest.load(path, {"PATH": env["PATH"]}), Options(("slow_claim",)))
+    async with AsyncExitStack() as cleanup:
+        assert await (await session.open(cleanup)).build()
+        [story] = session.selection.stories
+        await session.learn_of_movements([await session.pool.run(Plan(story.steps), STORY)])
+    assert Usual("refund", in_all=2, added=2) in session.pool.profile.usual_for(story.steps[:-1], "a", "claim")
 
 
 def test_without_a_purchase_id_each_attempt_may_count(tmp_path):

@@ -20,6 +20,7 @@ from faultlab.engine.trial.deliveries import Deliveries
 from faultlab.engine.trial.features import features_used
 from faultlab.engine.trial.leeway import judge_only
 from faultlab.engine.trial.looking import look
+from faultlab.engine.trial.looking_ahead import look_ahead
 from faultlab.engine.trial.omissions import Omissions
 from faultlab.engine.trial.settling import Settler, Shortcuts
 from faultlab.engine.trial.state import Stop, TrialState
@@ -39,6 +40,7 @@ from graders.history import (
     Entry,
     Gap,
     Lifted,
+    Moved,
     Observed,
     Reread,
     Shaken,
@@ -86,6 +88,7 @@ class Trial:
         self._todo = deque(plan.story_alone.steps)
         self._after_step: AfterStep | None = None
         self._goes_on = self._stands = True
+        self._moved: tuple[Moved, ...] = ()
 
     async def run(self, *, may_stand_aside: bool = False, after_step: AfterStep | None = None) -> Outcome:
         """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
@@ -162,6 +165,9 @@ class Trial:
             await self._settle()
         if self._goes_on and self._care.confirms:
             await self._settle(quiet=profile.settle)
+        if self._goes_on and self._care.looks_ahead and went_through(state.history):
+            repair = partial(self._settler.reconcile, "facts right", []) if state.manifest.app.reconcile else None
+            self._moved = await look_ahead(state, self._deliveries, repair)
 
     async def _make_kept_moves(self) -> None:
         profile, deferred, afterwards = self._profile, self._deliveries.deferred, self._controls.afterwards
@@ -310,7 +316,7 @@ class Trial:
             return Measurements()
         noted = frozenset(state.answered), frozenset(state.names_payable)
         features = frozenset(features_used(state) if self._care.learns else ())
-        return Measurements(state.lag, tuple(state.durations), *noted, copy.sdk, features)
+        return Measurements(state.lag, tuple(state.durations), *noted, copy.sdk, features, self._moved)
 
     async def _still_fails(self) -> bool:
         await self.read_again()

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import sys
 import threading
+import time
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime
@@ -81,8 +82,23 @@ def claim(who, purchase):
     stripe.Refund.create(payment_intent=intent, amount=200, idempotency_key=key)
 
 
+def queue_claim(who, purchase):
+    threading.Thread(target=claim, args=(who, purchase)).start()
+
+
 def claim_soon(who, purchase):
     threading.Timer(0.3, claim, (who, purchase)).start()
+
+
+def claim_later(who, purchase):
+    due = time.time() + 1800
+
+    def when_due():
+        while time.time() < due:
+            time.sleep(0.05)
+        claim(who, purchase)
+
+    threading.Thread(target=when_due, daemon=True).start()
 
 
 def spend(who, purchase=None):
@@ -126,7 +142,8 @@ def hear(event):
         enter(str(uuid.uuid4()) if "counts_repeats" in BUGS else thing.id, thing.metadata["who"], 100)
 
 
-ROUTES = {it.__name__: it for it in (signup, buy, charge, top_up, claim, claim_soon, spend, join, subscribe, use)}
+CLAIMS = claim, queue_claim, claim_soon, claim_later
+ROUTES = {it.__name__: it for it in (signup, buy, charge, top_up, *CLAIMS, spend, join, subscribe, use)}
 
 
 class Handler(BaseHTTPRequestHandler):

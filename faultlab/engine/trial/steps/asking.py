@@ -13,7 +13,7 @@ from faultlab.engine.trial.browser import Page
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.deliveries import CUSTOMER_ATTEMPTS, wait_if_limited
 from faultlab.engine.trial.state import Stop, TrialState
-from faultlab.engine.trial.steps.moving import noting_movements
+from faultlab.engine.trial.steps.moving import note_movements
 from faultlab.engine.trial.wording import brief
 from faultlab.manifest import Unfilled
 from graders.history import Called, Requested, SignedOut, Wish, entries, stored_error
@@ -36,12 +36,8 @@ class Attempt:
 
 
 async def ask(state: TrialState, customer: Customer, name: str, wish: Wish, **values: str) -> Attempt:
-    async with noting_movements(state, customer, name, wish):
-        return await _keep_trying(state, customer, name, wish, values)
-
-
-async def _keep_trying(state: TrialState, customer: Customer, name: str, wish: Wish, values: dict[str, str]) -> Attempt:
     """After a 5xx or no answer they try again at once, with the same values. A 4xx is final."""
+    await note_movements(state, customer, name, wish)
     attempt, tries = Attempt(done=in_page.place_to_go_on(state, customer, name)), 0
     await sessions.renew(state, customer)
     # Asking whether the app has recovered, they keep trying: a pool may hold several dead connections.
