@@ -11,6 +11,7 @@ from faultlab.engine.outcome import QUICK, Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial.app_copy import AppCopy, Origin
+from faultlab.engine.trial.ended_trial import EndedTrial
 from faultlab.engine.trial.settling import Shortcuts
 from faultlab.engine.trial.story_time import follows_story
 from faultlab.engine.trial.trial import AfterStep, Trial
@@ -32,7 +33,7 @@ class WarmCopy:
         self.lock = asyncio.Lock()
         """Held for a trial, and for reading the facts of one that stood aside."""
         self._origin, self._shortcuts, self._revised = origin, shortcuts, revised
-        self._watched: list[Trial] = []
+        self._watched: list[EndedTrial] = []
         self._idle_since = 0.0
         self._since_fresh = self._events_when_fresh = self._events_dropped = 0
 
@@ -46,7 +47,7 @@ class WarmCopy:
         as_it_is: bool = False,
         may_stand_aside: bool = False,
         after_step: AfterStep | None = None,
-    ) -> Trial:
+    ) -> EndedTrial:
         copy, alone = self.copy, not plan.flow.has_customers
         copy.app.shell.may_fork = care.may_fork
         events = len(copy.twin.events) - self._events_when_fresh
@@ -64,17 +65,10 @@ class WarmCopy:
             # Finished trials refer to themselves and to the old twin, and the run collects rarely.
             gc.collect()
         self._since_fresh = 1 if fresh else self._since_fresh + 1
-        trial = Trial(
-            copy,
-            plan,
-            profile,
-            care,
-            self._shortcuts,
-            partial(self.review, profile.quiet),
-            partial(self._stop_watching, profile),
-        )
-        began = time.monotonic()
-        history = (await trial.run(may_stand_aside=may_stand_aside, after_step=after_step)).history
+        before = partial(self.review, profile.quiet), partial(self._stop_watching, profile)
+        began, new = time.monotonic(), Trial(copy, plan, profile, care, self._shortcuts, *before)
+        trial = await new.run(may_stand_aside=may_stand_aside, after_step=after_step)
+        history = trial.outcome.history
         for earlier in self._watched if was_abrupt(history) else ():
             if began - earlier.ended < profile.long_quiet and not earlier.outcome.failed:
                 earlier.shake()
@@ -111,7 +105,7 @@ class WarmCopy:
         """One that is already traced need not start again, and one that has forked has a fork server."""
         return self.copy.app.marks.is_on == care.traces, self.copy.app.shell.may_fork == care.may_fork
 
-    def disown(self, trial: Trial) -> None:
+    def disown(self, trial: EndedTrial) -> None:
         self._watched = [it for it in self._watched if it is not trial]
 
     async def review(self, quiet: float, *, last_chance: bool = False) -> None:

@@ -17,6 +17,7 @@ from faultlab.engine.trial.app_copy import AppCopy
 from faultlab.engine.trial.controls import Controls
 from faultlab.engine.trial.customer import Customer
 from faultlab.engine.trial.deliveries import Deliveries
+from faultlab.engine.trial.ended_trial import EndedTrial
 from faultlab.engine.trial.features import features_used
 from faultlab.engine.trial.leeway import judge_only
 from faultlab.engine.trial.looking import look
@@ -32,18 +33,13 @@ from faultlab.faults.controls import Hooks
 from faultlab.stories import Step, plainest
 from faultlab.twin.errors import StripeError
 from faultlab.twin.footprint import footprint
-from graders.evidence import relies_on_reconcile
 from graders.grading import grade
 from graders.history import (
     Began,
     Delivered,
-    Entry,
     Gap,
     Lifted,
     Moved,
-    Observed,
-    Reread,
-    Shaken,
     Stopped,
     Waited,
     entries,
@@ -51,15 +47,11 @@ from graders.history import (
     was_abrupt,
     went_through,
 )
-from graders.rules.deadline import is_right
 
 AfterStep = Callable[[Step, Customer], Awaitable[None]]
 
 
 class Trial:
-    outcome: Outcome
-    ended: float
-
     def __init__(
         self,
         copy: AppCopy,
@@ -80,18 +72,15 @@ class Trial:
         self._deliveries = Deliveries(state, self._omissions.sends)
         is_marked = care.traces or (care.learns and copy.app.marks.watched)
         self._tracer = Tracer(state, copy.app.marks) if is_marked else None
-        self._observe: Callable[[], Awaitable[list[Observed]]] = partial(look, state)
-        if self._tracer:
-            self._observe = self._tracer.apart(self._observe)
-        self._settler = Settler(state, self._deliveries, self._observe, before_reconcile, shortcuts, plan.is_plain)
+        observe = self._tracer.apart(partial(look, state)) if self._tracer else partial(look, state)
+        self._settler = Settler(state, self._deliveries, observe, before_reconcile, shortcuts, plan.is_plain)
         self._controls = Controls(plan, state, self._deliveries, self._overtaking_step)
         self._todo = deque(plan.story_alone.steps)
         self._after_step: AfterStep | None = None
-        self._goes_on = self._stands = True
+        self._goes_on = True
         self._moved: tuple[Moved, ...] = ()
 
-    async def run(self, *, may_stand_aside: bool = False, after_step: AfterStep | None = None) -> Outcome:
-        """One that stood aside has a `deadline`, and its outcome counts only if it then `stands`."""
+    async def run(self, *, may_stand_aside: bool = False, after_step: AfterStep | None = None) -> EndedTrial:
         copy, state, plan, care = self._copy, self._state, self._plan, self._care
         self._settler.may_stand_aside = may_stand_aside and (care == Care() or care.patience == waits.STORY_PATIENCE)
         self._settler.needs_own_wait = care.learns or plan.restarts
@@ -118,11 +107,11 @@ class Trial:
         else:
             left = footprint(copy.twin, start, state.history, copy.payload_version)
         trace = self._tracer.finish() if self._tracer else ()
-        self.outcome = Outcome(plan, tuple(state.history), log, price, ahead, False, self._measurements(), left, trace)
-        if care.lingers and self.outcome.failed and not state.hung:
-            await lingering.linger(state, plan, self._still_fails)
-        self.ended = time.monotonic()
-        return self.outcome
+        outcome = Outcome(plan, tuple(state.history), log, price, ahead, False, self._measurements(), left, trace)
+        ended = EndedTrial(outcome, self._settler)
+        if care.lingers and outcome.failed and not state.hung:
+            await lingering.linger(state, plan, ended.still_fails)
+        return ended
 
     async def _attach(self) -> None:
         copy, state, plan = self._copy, self._state, self._plan
@@ -317,62 +306,3 @@ class Trial:
         noted = frozenset(state.answered), frozenset(state.names_payable)
         features = frozenset(features_used(state) if self._care.learns else ())
         return Measurements(state.lag, tuple(state.durations), *noted, copy.sdk, features, self._moved)
-
-    async def _still_fails(self) -> bool:
-        await self.read_again()
-        return self.outcome.failed
-
-    @property
-    def spoils(self) -> bool:
-        """Whether the story leaves something that the next trial must not meet."""
-        return self._state.spoils
-
-    @property
-    def deadline(self) -> float | None:
-        return self._settler.stood_aside[0] if self._settler.stood_aside else None
-
-    async def stands(self) -> bool:
-        """Wait out the deadline, and say whether all is still as it was when the trial stood aside."""
-        if self._settler.stood_aside:
-            (deadline, seen), self._settler.stood_aside = self._settler.stood_aside, None
-            await asyncio.sleep(deadline - time.monotonic())
-            self._stands = await self._observe() == seen and not self._state.inbox
-            if not self._stands:
-                self._settler.shortcuts.stays_wrong = False
-        return self._stands
-
-    @property
-    def watch_until(self) -> float:
-        """What a repeat set off may land at any time up to the deadline. So may what a repair left to a worker."""
-        state = self._state
-        repaired = bool(self._profile.lag) and relies_on_reconcile(state.history)
-        is_due = (repaired or any(it.repeats for it in self._plan.faults)) and self._care.is_quick and not state.skipped
-        return self.ended + (self._profile.settle if is_due and self.outcome.passed else 0)
-
-    @property
-    def waits_only_on_timers(self) -> bool:
-        """Whether putting the clock forward would bring on whatever the app still has to do."""
-        return self._state.timers_move and not (self._profile.lag or self._state.manifest.app.worker)
-
-    def shake(self) -> None:
-        self._append(Shaken())
-
-    async def has_gone_wrong(self) -> bool:
-        """Right must stay right: a queued duplicate lands late."""
-        state = self._state
-        return self.outcome.passed and (bool(state.inbox) or not is_right(state.history, await self._observe()))
-
-    async def settle_again(self) -> None:
-        await self._settler.settle()
-        self.outcome = replace(self.outcome, history=tuple(self._state.history), late=True)
-
-    async def read_again(self) -> None:
-        """Wrong facts may come right after the deadline."""
-        if self.outcome.failed and all(it.rule in ("facts", "once") for it in self.outcome.verdict.breaches):
-            seen = await self._observe()
-            if is_right(self._state.history, seen):
-                self._append(Reread(tuple(seen)))
-
-    def _append(self, entry: Entry) -> None:
-        self._state.record(entry)
-        self.outcome = replace(self.outcome, history=tuple(self._state.history))
