@@ -166,7 +166,7 @@ def checks():
     for seed in range(SEEDS):
         for name in swept_environments():
             yield f"search/{name}/{seed}", partial(solution_passes, name, search=300, seed=seed)
-            yield f"warm/{name}/{seed}", partial(solution_passes, name, only=WITH_NO_RESTART, search=1200, seed=seed)
+            yield f"warm/{name}/{seed}", partial(solution_passes, name, only=WITH_NO_RESTART, search=2400, seed=seed)
     for number in range(RUNS):
         for name in environments.names():
             yield f"solution/{name}/{number}", partial(solution_passes, name)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice
 
 import pytest
@@ -9,6 +10,7 @@ from faultlab.engine.profile import AppProfile
 from faultlab.engine.trial.steps import STEP_ACTIONS
 from faultlab.faults import FAULTS
 from faultlab.stories import STEP_KINDS, STORIES
+from graders.history import Lifted, Opened
 from tests.quick.fake_app import CAN, CREATE, IGNORED, PAID, REFUNDED, FakeApp, counts_repeats, fault, plan
 
 APP = FakeApp()
@@ -65,6 +67,12 @@ def test_a_failure_rules_out_its_like_unless_it_is_accepted_and_is_never_stacked
 
 def searched(seed):
     return Search(Sweep(CAN, harsh=False), list(FAULTS.values()), seed)
+
+
+def test_search_takes_no_point_from_the_purchase_that_follows_a_fault():
+    tried = APP.play(plan("full_refund", fault("write_fails", "pay", "credits")))
+    longer = replace(tried, history=(*tried.history, Lifted(), Opened("again.buy", "a")))
+    assert list(searched(0).related_pairs([longer])) == list(searched(0).related_pairs([tried]))
 
 
 def test_search_pairs_a_fault_with_others_in_the_same_step():

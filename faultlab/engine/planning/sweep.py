@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse, zip_longest
+from itertools import filterfalse, takewhile, zip_longest
 
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
@@ -16,6 +16,7 @@ from faultlab.faults.fault import Candidate, Fault
 from faultlab.faults.points import Abilities, StoryPoints
 from faultlab.manifest import Manifest
 from faultlab.stories import STEP_KINDS
+from graders.history import Lifted
 
 MOST_TRIALS = 600
 MOST_RESTARTS = 36
@@ -46,7 +47,9 @@ class Sweep:
     _seen: set[Hashable] = field(default_factory=set)
 
     def points(self, outcome: Outcome) -> StoryPoints:
-        return StoryPoints(outcome.plan.steps, outcome.history, self.can)
+        """The purchase that may follow a fault is no part of the plan, and offers none."""
+        history = tuple(takewhile(lambda it: not isinstance(it, Lifted), outcome.history))
+        return StoryPoints(outcome.plan.steps, history, self.can)
 
     def note_uncovering(self, tried: Iterable[Outcome]) -> None:
         self.uncovering |= {it.plan.steps: it.plan.faults[0] for it in tried if it.passed}
