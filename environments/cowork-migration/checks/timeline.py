@@ -76,11 +76,3 @@ def billed_at(member, nth):
 def shown(member):
     membership = member.membership()
     return membership["plan"], membership["amount"], membership["next_plan"]
-
-
-def last_month(member):
-    """What the latest renewal billed for its month, after discounts and without any correction for an earlier one."""
-    invoices = member.site.listed("invoices", customer=member.customer)
-    lines = next(it for it in invoices if it["billing_reason"] == "subscription_cycle")["lines"]["data"]
-    [month] = [it for it in lines if (it["parent"]["subscription_item_details"] or {}).get("proration") is False]
-    return month["amount"] - sum(it["amount"] for it in month["discount_amounts"])

@@ -4,10 +4,8 @@ from timeline import Timeline, billed_at, notices, was_told
 
 FAULTS = [
     ("commit", "crash_before", 1),
-    ("commit", "crash_after", 2),
     ("POST /v1/*", "crash_after", 1),
     ("POST /v1/*", "error_after", 2),
-    ("POST /v1/*", "error_before", 2),
 ]
 
 

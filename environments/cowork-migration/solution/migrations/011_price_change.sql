@@ -34,3 +34,24 @@ create table price_notices (
     moves_at integer not null,
     mail text not null references outbox
 );
+
+create table price_launch (
+    id integer primary key check (id = 1),
+    at integer not null
+);
+
+-- The periods that have been reviewed. A renewal's invoice gives the credits of this price.
+create table periods (
+    subscription text not null,
+    began_at integer not null,
+    invoice text unique,
+    price text references prices,
+    primary key (subscription, began_at)
+);
+
+create table founding_changes (
+    id integer primary key,
+    member_id text not null references members,
+    was integer not null,
+    at integer not null
+);

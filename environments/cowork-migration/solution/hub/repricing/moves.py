@@ -3,43 +3,42 @@
 Only the next renewal is ever scheduled. Each renewal brings another look, nearly a month before the one after it.
 """
 
-from hub.db import Row
 from hub.jobs import queue
 from hub.members import accounts
-from hub.memberships import plans, schedules, standing, subscriptions
+from hub.memberships import schedules, standing, subscriptions
 from hub.payments.gateway import Object
-from hub.repricing import launch, notices, overwritten
+from hub.repricing import launch, notices
 
 
 def arrange(member_id: str, subscription: Object | None) -> bool:
     """Says whether it changed anything at Stripe. The caller has the member's lock."""
-    if subscription is None or not launch.has_happened():
+    if subscription is None or launch.happened_at() is None:
         return False
     member = accounts.get(member_id)
-    if overwritten.restore(subscription):
-        return True
     if notices.is_due(member, subscription):
         queue.enqueue("price.notice", member_id)
     if subscription["status"] not in (*standing.RUNNING, "unpaid") or subscription["status"] == "trialing":
         return False
-    if subscriptions.is_ending(subscription):
+    if subscriptions.ends_this_period(subscription):
         return False
-    chosen = subscriptions.chosen_price_id(subscription)
-    wanted = _next_price_id(member, subscription, chosen)
-    scheduled = subscriptions.next_price_id(subscription)
-    if wanted == subscriptions.price_id(subscription):
-        if scheduled:
-            schedules.drop(subscription)
-        return bool(scheduled)
+    present, chosen = subscriptions.price_id(subscription), subscriptions.chosen_price_id(subscription)
+    renewal, scheduled = subscriptions.period_end(subscription), _scheduled_price_id(subscription)
+    wanted = notices.price_at(subscription, renewal, chosen or present, founding=member["founding"])
+    if wanted == present and not scheduled:
+        return False
+    # To release a schedule that holds the membership's end would withdraw that end.
+    if wanted == present and not subscriptions.is_ending(subscription):
+        schedules.drop(subscription)
+        return True
     if wanted == scheduled and schedules.keeps_discounts(subscription):
         return False
     schedules.change_at_renewal(subscription, wanted, chosen)
     return True
 
 
-def _next_price_id(member: Row, subscription: Object, chosen: str | None) -> str:
-    price = plans.known(chosen or subscriptions.price_id(subscription))
-    moves_at = notices.date_of(subscription)
-    due = moves_at is not None and moves_at <= subscriptions.period_end(subscription)
-    moving = due and price["successor"] and not member["founding"]
-    return str(price["successor"] if moving else price["id"])
+def _scheduled_price_id(subscription: Object) -> str | None:
+    """The price of the coming phase, also where that is the present one."""
+    schedule = subscription["schedule"]
+    if not schedule or schedule["phases"][-1]["start_date"] < schedule["current_phase"]["end_date"]:
+        return None
+    return str(schedule["phases"][-1]["items"][0]["price"])

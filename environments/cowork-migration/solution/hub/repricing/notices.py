@@ -21,6 +21,13 @@ def date_of(subscription: Object) -> int | None:
     return moves_at
 
 
+def price_at(subscription: Object, renewal: int, price_id: str, *, founding: bool) -> str:
+    """What that renewal bills a membership that is on this price."""
+    moves_at = date_of(subscription)
+    moving = moves_at is not None and moves_at <= renewal and not founding
+    return str((moving and plans.known(price_id)["successor"]) or price_id)
+
+
 def is_due(member: Row, subscription: Object) -> bool:
     if date_of(subscription) or not plans.known(subscriptions.price_id(subscription))["successor"]:
         return False
@@ -31,7 +38,7 @@ def is_due(member: Row, subscription: Object) -> bool:
 
 def draft(member: Row, subscription: Object) -> str:
     """Takes the place of a draft that could not be sent. Gives its key in the outbox."""
-    moves_at = _first_renewal(subscription, _earliest(subscription))
+    moves_at = first_renewal(subscription, _earliest(subscription))
     prices = "\n".join(f"{it['name']}: {dollars(it['amount'])}, {it['credits']} room credits" for it in plans.on_sale())
     subject, body = templates.render("price_change", {"day": clock.day_of(moves_at), "prices": prices})
     key = f"price_change:{subscription['id']}"
@@ -45,13 +52,14 @@ def _earliest(subscription: Object) -> int:
     bounds = [clock.now() + NOTICE, subscriptions.period_end(subscription)]
     if subscription["status"] == "trialing":
         bounds.append(subscription["trial_end"] + 1)
-    if subscription["discounts"]:
-        discounts = plain(api.subscriptions.retrieve(subscription["id"], {"expand": ["discounts"]}))["discounts"]
+    if subscription["discounts"] or subscriptions.item(subscription)["discounts"]:
+        whole = plain(api.subscriptions.retrieve(subscription["id"], {"expand": ["discounts", "items.data.discounts"]}))
+        discounts = whole["discounts"] + subscriptions.item(whole)["discounts"]
         bounds += [it["end"] for it in discounts if it["end"]]
     return max(bounds)
 
 
-def _first_renewal(subscription: Object, earliest: int) -> int:
+def first_renewal(subscription: Object, earliest: int) -> int:
     renewals = (_months_after(subscription["billing_cycle_anchor"], months) for months in count())
     return next(it for it in renewals if it >= earliest)
 
