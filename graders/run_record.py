@@ -30,6 +30,8 @@ class Trial:
     on: str = ""
     hard_steps: frozenset[str] = frozenset()
     """For a hard story, the steps that set it apart from its flow's plainest."""
+    by_chance: bool = False
+    """Its fault leaves the order of events open."""
 
     @property
     def name(self) -> str:

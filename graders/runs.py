@@ -109,7 +109,15 @@ class Judgement:
             return "unknown"
         if trial.verdict.status == "unknown" or case is None:
             return trial.verdict.status
-        return None if id in self._run.cases[case].innocent else "unknown" if case in self.doubts else "fail"
+        if id in self._run.cases[case].innocent or (trial.by_chance and self._fails_another_cell(case)):
+            return None
+        return "unknown" if case in self.doubts else "fail"
+
+    def _fails_another_cell(self, case: str) -> bool:
+        """Whether it shrank to a fault that fails for certain. To count chance as well would make scores vary."""
+        plainer = self._run.trials[self._run.cases[case].smallest]
+        alike = (id for id, it in self.trials.items() if it.role == "sweep" and it.fault == plainer.fault)
+        return not plainer.by_chance and any(self.status(id) == "fail" for id in alike)
 
     @cached_property
     def _case_of(self) -> dict[str, str]:

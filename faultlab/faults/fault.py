@@ -44,6 +44,8 @@ class Fault(ABC):
     """It only says again what was said, so all that works with no fault must work, now and a while later."""
     races: ClassVar[bool] = False
     """It has the app do two things at once."""
+    orders_by_chance: ClassVar[bool] = False
+    """Which event takes effect first is left open, so a bug that a plain reordering shows may or may not show."""
     reaches_by: ClassVar[Channel] = "any"
     needs_every_event: ClassVar[bool] = False
     """It moves events that the app seems to ignore, too."""

@@ -40,6 +40,17 @@ async def test_failures_that_include_a_plainer_one_are_one_finding_and_cost_only
     assert [it for it, care in app.played if care.confirms] == [DUPLICATE] * 3
 
 
+async def test_a_burst_that_fails_by_the_chance_of_its_order_moves_no_score_unless_it_alone_shows_the_bug():
+    def minds_the_order(plan, step):
+        return has(plan, "late", step.name, PAID) or has(plan, "burst", step.name)
+
+    late, burst = plan("pay", fault("late", "pay", PAID)), plan("pay", fault("burst", "pay"))
+    assert cells(await judged(FakeApp(minds_the_order), late, burst)) == {"late": "fail"}
+    assert cells(await judged(FakeApp(minds_the_order), burst)) == {"burst": "fail"}
+    only_races = FakeApp(lambda plan, step: has(plan, "burst", step.name))
+    assert cells(await judged(only_races, late, burst)) == {"late": "pass", "burst": "fail"}
+
+
 async def test_an_id_does_not_depend_on_which_failures_were_seen():
     [one] = (await judged(FakeApp(counts_repeats), DUPLICATE)).findings
     [other] = (

@@ -33,7 +33,7 @@ _ONLY_RULES = (
 
 def judge(log: RunLog, cases: Mapping[str, Case] | None = None) -> Judgement:
     summary, cases = log.summary, cases or {}
-    named = [id for case in cases.values() for id in (*case.repeats, case.backdated) if id]
+    named = [id for case in cases.values() for id in (case.smallest, *case.repeats, case.backdated) if id]
     counted = log.of("build", "story", "sweep", "support", "harsh", "search", "second run", "without events")
     trials = {it.id: _for_graders(it, log.roles[it.id]) for it in (*counted, *(log[id] for id in named))}
     about = tuple(summary.incidents), summary.built, summary.finished, summary.why_no_writes
@@ -44,7 +44,8 @@ def _for_graders(outcome: Outcome, role: Role) -> Trial:
     plan, story = outcome.plan, outcome.plan.story
     if plan.faults:
         lead = plan.faults[0]
-        return Trial(role, story.name, lead.axis, outcome.history, outcome.verdict, lead.kind, lead.channel, lead.on)
+        seen = outcome.history, outcome.verdict, lead.kind, lead.channel, lead.on
+        return Trial(role, story.name, lead.axis, *seen, by_chance=lead.orders_by_chance)
     hard = frozenset(step.name for step in plan.steps if story.hard and step not in plainest(plan.flow).steps)
     return Trial(role, story.name, story.axis, outcome.history, outcome.verdict, hard_steps=hard)
 

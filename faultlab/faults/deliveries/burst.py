@@ -15,7 +15,7 @@ class Burst(Fault):
     kind = "burst"
     axis = "idempotence"
     title = "Sending the events of the {step} step at once"
-    races = True
+    races = orders_by_chance = True
     stays_in_step = True
     fix = "Sibling events race. Upsert atomically on the Stripe id, or take a lock per object."
     per_point = False
