@@ -27,6 +27,7 @@ from tests.support.apps import prepare_app, swept_environments
 from tests.support.cluster import cluster, kill_when_busy
 from tests.support.installs import ROOT
 from tests.support.running import run as run_command
+from tests.support.searching import WEBHOOK_FAULTS, RunWithoutLives
 
 RESULTS = ROOT / ".cache/soak.jsonl"
 # Each check already uses every core, so this also puts them all under CPU load.
@@ -55,8 +56,8 @@ def exported(name, variant="solution"):
         yield manifest.load(folder)
 
 
-def judge(app, **options):
-    run = Run(app, Options(**options), lambda event: None)
+def judge(app, kind=Run, **options):
+    run = kind(app, Options(**options), lambda event: None)
     asyncio.run(run.execute())
     return run.report()
 
@@ -166,7 +167,9 @@ def checks():
     for seed in range(SEEDS):
         for name in swept_environments():
             yield f"search/{name}/{seed}", partial(solution_passes, name, search=300, seed=seed)
-            yield f"warm/{name}/{seed}", partial(solution_passes, name, only=WITH_NO_RESTART, search=2400, seed=seed)
+            many = partial(solution_passes, name, kind=RunWithoutLives, search=900, seed=seed)
+            yield f"warm/{name}/{seed}", partial(many, only=WITH_NO_RESTART)
+            yield f"events/{name}/{seed}", partial(many, only=(*WEBHOOK_FAULTS, "simultaneous", "burst", "no_return"))
     for number in range(RUNS):
         for name in environments.names():
             yield f"solution/{name}/{number}", partial(solution_passes, name)

@@ -41,14 +41,15 @@ from graders.scoring import AXES
 
 T = TypeVar("T")
 
-# How much of a search's time has gone when its lives with no fault end, and when its pairs of faults do.
-_END_OF_LIVES, _END_OF_PAIRS = 0.5, 0.85
 # A run keeps most of what it makes, so at Python's usual thresholds it scans the same objects again and again.
 _GC_THRESHOLDS = (20_000, 20, 20)
 
 
 class Run(SweepPlanner):
     """`report` can be asked at any time, so an interrupted run keeps what it had."""
+
+    # How much of a search's time has gone when its lives with no fault end, and when its pairs of faults do.
+    end_of_lives, end_of_pairs = 0.5, 0.85
 
     def __init__(
         self,
@@ -238,8 +239,8 @@ class Run(SweepPlanner):
         singles = [it for it in self.log.of("sweep") if it.passed and it.all_fired and len(it.plan.causes) == 1]
         play, by_date = partial(self._run, role="aside"), self.pool.profile.goes_by_date
         lives = Lives.after_stories(self.manifest, self.selection, self.log, play, waits=by_date)
-        await self._work_through(within(lives.drawn(), _END_OF_LIVES), live)
-        await self._work_through(within(search.related_pairs(singles), _END_OF_PAIRS, is_new), attempt)
+        await self._work_through(within(lives.drawn(), self.end_of_lives), live)
+        await self._work_through(within(search.related_pairs(singles), self.end_of_pairs, is_new), attempt)
         swept = [it for it in stories if it.plan.story.swept]
         in_turn = zip_longest(search.drawn(lives.passed, fewest=1, most=2), search.drawn(swept))
         await self._work_through(within(filter(None, chain.from_iterable(in_turn)), 1, is_new), attempt)

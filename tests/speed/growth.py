@@ -14,26 +14,25 @@ from aiohttp import web
 
 from faultlab import manifest
 from faultlab.benchmark.grading import exported
-from faultlab.engine import Run
 from faultlab.engine.options import Options
-from faultlab.engine.results import TrialEnded
+from faultlab.engine.results import PhaseBegan, TrialEnded
+from tests.support.searching import WEBHOOK_FAULTS, RunWithoutLives
 
 FEW_TRIALS = 200
-WEBHOOK_FAULTS = ("duplicate", "duplicate_later", "new_event_id", "reverse", "swap", "late")
 
 
 def as_trials_grow(name):
-    """In one search, whose like plans go on for as long as is wanted. Its lives come first, and are not counted."""
+    """In one search, whose like plans go on for as long as is wanted."""
     marks = []
 
     async def search(app):
         def notice(event):
-            if isinstance(event, TrialEnded) and (marks or run.log.of("search")):
+            if event == PhaseBegan("Search") or (marks and isinstance(event, TrialEnded)):
                 marks.append((time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
             if len(marks) > 10 * FEW_TRIALS:
                 task.cancel()
 
-        run = Run(app, Options(WEBHOOK_FAULTS, search=3600), notice)
+        run = RunWithoutLives(app, Options(WEBHOOK_FAULTS, search=3600), notice)
         task = asyncio.ensure_future(run.execute())
         with suppress(asyncio.CancelledError):
             await task
