@@ -85,16 +85,22 @@ final class Collector
         $intent = Stripe::get("payment_intents/$intentId");
         if ($intent['status'] === 'requires_payment_method' && $intent['last_payment_error'] === null) {
             if (Bills::get($attempt['bill_id'])['status'] === 'cancelled') {
+                Stripe::post("payment_intents/$intentId/cancel");
                 Attempts::close($attempt, 'dropped');
                 return;
             }
             $intent = self::confirm($customer, $intentId);
         }
-        match ($intent['status'] ?? 'refused') {
-            'succeeded' => Attempts::succeed($customer, $attempt, $intent),
-            'processing' => null,
-            default => Attempts::decline($customer, $attempt),
-        };
+        $status = $intent['status'] ?? 'refused';
+        if ($status === 'succeeded') {
+            Attempts::succeed($customer, $attempt, $intent);
+        } elseif ($status !== 'processing') {
+            // A process that has lost its lock may still have a confirmation on its way.
+            if ($status !== 'canceled') {
+                Stripe::post("payment_intents/$intentId/cancel");
+            }
+            Attempts::decline($customer, $attempt);
+        }
     }
 
     /** Gives null if the card is refused. */
