@@ -1,21 +1,24 @@
-from end_states import ENDS
-from outage import ends_right, everyone, expected, repair, wrong
+from afterwards import CHANGES, seen
+from end_states import ENDS, OWED
+from outage import overpaid, wrong
 
 
-def test_a_second_run_and_the_old_events_change_nothing_and_billing_goes_on(site):
-    site.reset()
-    ends_right(site)
-    ends_right(site)
-    site.send(*site.earlier_events())
-    site.run(site.copy.manifest.app.reconcile)
-    site.idle()
-    assert wrong(everyone(site)) == {}
-    site.cron("billing")
-    site.idle()
-    assert repair(site)
-    states = everyone(site)
-    for id, end in ENDS.items():
-        # Those whose card works pay for next week's box, and for the one that they owe.
-        boxes = 0 if end.card == "0341" else 1 + (end.bill == "due")
-        paid = states[id]["out_of_pocket"] - states[id]["wallet"]
-        assert paid == expected(id)["out_of_pocket"] - end.wallet + boxes * end.box_price, f"customer {id} ({end.harm})"
+def test_a_second_run_and_the_old_events_change_nothing(site):
+    found = seen(site)
+    assert found["runs_again"], "the second run does not exit with 0"
+    assert wrong(found["second"], found["first"]) == {}
+
+
+def test_the_billing_run_collects_what_is_really_owed_and_no_more(site):
+    states = seen(site)["next_day"]
+    assert {id: states[id].bills for id in OWED} == dict.fromkeys(OWED, "paid")
+    changed = {id for it in CHANGES.values() for id in it}
+    found = overpaid({id: states[id] for id in ENDS if id not in changed})
+    # Once 73 has paid the deposit, it may be held or given back for the crate.
+    assert found in (OWED, OWED | {73: 1800})
+
+
+def test_a_run_after_life_has_gone_on_changes_nothing(site):
+    found = seen(site)
+    assert found["runs_later"], "the later run does not exit with 0"
+    assert wrong(found["last"], found["next_day"]) == {}

@@ -3,40 +3,27 @@ up, everyone must be right". RULES.md: "Nobody pays twice for one thing", and a 
 "asks for it".
 """
 
-from balances import overpaid
-from outage import let_the_worker_finish, repair
+from outage import begin, let_the_worker_finish, overpaid, read, repair
 from support import Customer
 
-BILLS = {13: 145, 22: 154, 28: 160, 45: 177, 50: 182, 52: 184}
-"""By customer, a bill that shows as owed. All but the last have been charged for."""
+BEFORE, DURING = (13, 38, 40, 47), (39, 44, 48, 70, 75)
+"""Their bills show as owed. All but 47's and 48's have been charged for."""
 
 
-def ask_to_pay(site):
+def ask_to_pay(site, ids):
     # The answer may be a refusal, if the bill has turned out to be paid.
-    for id, bill in BILLS.items():
-        Customer(site, id).status("POST", f"/me/bills/{bill}/pay")
+    for id in ids:
+        Customer(site, id).status("POST", f"/me/bills/{200 + id}/pay")
 
 
-def each_has_paid_once(site):
-    assert overpaid(site, BILLS) == {}
-    charged = [id for id in BILLS if id != 52]
-    assert {id: Customer(site, id).states("bills") for id in charged} == {id: ["paid", "paid"] for id in charged}
-
-
-def test_those_who_ask_to_pay_before_the_script_pay_once(site):
-    site.reset()
-    ask_to_pay(site)
+def test_those_who_ask_to_pay_before_the_script_or_while_it_reads_stripe_pay_once(site):
+    begin(site)
+    ask_to_pay(site, BEFORE)
     site.idle()
-    assert repair(site), "the script does not exit with 0"
-    each_has_paid_once(site)
-
-
-def test_those_who_ask_to_pay_while_the_script_reads_stripe_pay_once(site):
-    site.reset()
     with site.hold("GET /v1/*", reply=True) as held:
         script = site.start(site.job)
         held.reached(seconds=10)
-        asking = site.start(lambda: ask_to_pay(site))
+        asking = site.start(lambda: ask_to_pay(site, DURING))
         # Either may have to wait for the script, so neither is required here.
         asking.done_within(3)
         script.done_within(2)
@@ -45,4 +32,7 @@ def test_those_who_ask_to_pay_while_the_script_reads_stripe_pay_once(site):
         let_the_worker_finish(site)
     else:
         assert repair(site), "the script does not exit with 0"
-    each_has_paid_once(site)
+    states = read(site, BEFORE + DURING)
+    owed = {47: 3200, 48: 2450}
+    assert overpaid(states) == {id: total for id, total in owed.items() if states[id].bills == "paid"}
+    assert [id for id, it in states.items() if it.bills != "paid" and id not in owed] == []

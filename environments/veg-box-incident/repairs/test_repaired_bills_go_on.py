@@ -1,23 +1,10 @@
-from balances import outage_charges
-from outage import repair
-from support import Customer, claim, dispute, refunded
+from afterwards import CLAIMS, seen, wrong_next_day
 
 
-def test_a_repaired_bill_takes_claims_and_disputes_like_any_other(site):
-    """TASK.md: "the earliest try that was charged has paid it, with that try's share from the wallet". RULES.md: a
-    claim "goes back in the proportion in which it was paid", and "a bill with a disputed amount" suspends.
-    """
-    site.reset()
-    assert repair(site), "the script does not exit with 0"
-    shares = {13: (900, 2300), 22: (300, 1500), 45: (400, 2050), 50: (0, 2450)}
-    bills = {id: Customer(site, id).bill() for id in shares}
-    assert {id: (it["wallet_part"], it["card_part"]) for id, it in bills.items()} == shares
+def test_what_gave_back_an_extra_charge_does_not_count_against_claims(site):
+    assert seen(site)["claims"] == CLAIMS
+    assert wrong_next_day(site, "claims") == {}
 
-    made = claim(site, "bills", bills[45]["id"], 1225)
-    assert (made["wallet"], made["card"]) == (200, 1025)
-    dispute(site, outage_charges(site, 22)[0]["payment_intent"])
-    intents = [it["payment_intent"] for it in outage_charges(site, 45)]
-    site.recovers(
-        lambda: ([refunded(site, it) for it in intents], Customer(site, 22).account()["suspended"]),
-        ([1025, 2450], True),
-    )
+
+def test_credits_and_deposits_follow_what_happens_next(site):
+    assert wrong_next_day(site, "credits") == {}

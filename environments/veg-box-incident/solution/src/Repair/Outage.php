@@ -5,51 +5,58 @@ declare(strict_types=1);
 namespace Farm\Repair;
 
 use Farm\Accounts\Customers;
-use Farm\Billing\Attempts;
 use Farm\Payments\Checkouts;
 use Farm\Payments\Payments;
 use Farm\Stripe\Stripe;
 use Farm\Support\Db;
-use Farm\Wallet\Wallet;
 
 /** Every step works from the present state, so the whole can be run again. */
 final class Outage
 {
-    /** From the office's notes: the references of adjustments that stood in for a top-up, with their customers. */
-    private const STAND_INS = ['T-4111' => 26, 'T-4158' => 21, 'T-4160' => 29, 'T-4173' => 44, 'T-4174' => 20];
-
     public static function repair(): void
     {
-        // Bills come first: a saved card that we only now hear of starts a try at whatever is still due.
-        foreach (self::chargesByBill() as $billId => $intents) {
-            OutageBill::repair($billId, $intents);
-        }
-        self::returnWalletShares();
-        foreach (Db::column("select session_id from checkouts where status = 'open' order by id") as $sessionId) {
-            Checkouts::sync($sessionId);
+        $charges = self::unrecordedCharges();
+        $adjustments = OfficeAdjustments::byCustomer();
+        $bills = Db::all(
+            "select distinct customer_id, bill_id from attempts
+             where state in ('open', 'dropped') or bill_id in (select json_array_elements_text(?)::int) order by 1, 2",
+            [json_encode(array_keys($charges))],
+        );
+        $pages = Db::all("select customer_id, session_id from checkouts where status = 'open' order by id");
+        $ids = [...array_column([...$bills, ...$pages], 'customer_id'), ...array_keys($adjustments)];
+        foreach (array_unique($ids) as $id) {
+            // In one transaction, as a saved card that we only now hear of starts a try, which must find the books right.
+            Customers::locked($id, function (array $customer) use ($id, $bills, $pages, $charges, $adjustments): void {
+                $theirs = fn (array $row) => $row['customer_id'] === $id;
+                foreach (array_filter($bills, $theirs) as ['bill_id' => $billId]) {
+                    OutageBill::repair($customer, $billId, $charges[$billId] ?? []);
+                }
+                foreach ($adjustments[$id] ?? [] as $adjustment) {
+                    OfficeAdjustments::apply($id, $adjustment);
+                }
+                foreach (array_filter($pages, $theirs) as $page) {
+                    Checkouts::sync($page['session_id']);
+                }
+            });
         }
         self::readRefundsAndDisputes();
-        self::takeBackStandIns();
+        foreach (Db::column('select bill_id from extra_charges union select bill_id from refund_credits order by 1') as $id) {
+            ExtraCharges::settle($id);
+        }
     }
 
-    /** The intents that took money, oldest first, for each bill that has one which we did not record. */
-    private static function chargesByBill(): array
+    /** By bill, the intents that took money and are not in our books, oldest first. */
+    private static function unrecordedCharges(): array
     {
-        $recorded = array_flip(Db::column('select intent_id from payments'));
+        $intents = array_reverse(Stripe::all('payment_intents', []));
+        $recorded = array_flip(Db::column('select intent_id from payments union select intent_id from extra_charges'));
         $bills = [];
-        foreach (array_reverse(Stripe::all('payment_intents', [])) as $intent) {
-            if ($intent['status'] === 'succeeded' && isset($intent['metadata']['farm_bill'])) {
-                $bills[(int) $intent['metadata']['farm_bill']][$intent['id']] = $intent;
+        foreach ($intents as $intent) {
+            if ($intent['status'] === 'succeeded' && isset($intent['metadata']['farm_bill']) && !isset($recorded[$intent['id']])) {
+                $bills[(int) $intent['metadata']['farm_bill']][] = $intent;
             }
         }
-        return array_filter($bills, fn (array $intents) => array_diff_key($intents, $recorded));
-    }
-
-    private static function returnWalletShares(): void
-    {
-        foreach (Db::all("select * from attempts where state = 'dropped' and wallet_amount > 0 order by id") as $attempt) {
-            Customers::locked($attempt['customer_id'], fn () => Attempts::close($attempt, 'dropped'));
-        }
+        return $bills;
     }
 
     private static function readRefundsAndDisputes(): void
@@ -58,23 +65,5 @@ final class Outage
         foreach (array_intersect(Db::column('select intent_id from payments'), $touched) as $intentId) {
             Payments::sync($intentId);
         }
-    }
-
-    private static function takeBackStandIns(): void
-    {
-        foreach (self::STAND_INS as $reference => $customerId) {
-            Customers::locked($customerId, function () use ($reference, $customerId): void {
-                $amount = self::adjustment($customerId, $reference);
-                Wallet::post($customerId, -$amount, 'stand_in', $reference, 'Credit by hand for a top-up, taken back');
-            });
-        }
-    }
-
-    public static function adjustment(int $customerId, string $reference): int
-    {
-        return Db::value(
-            "select amount from wallet_entries where customer_id = ? and kind = 'adjustment' and entry_key = ?",
-            [$customerId, $reference],
-        );
     }
 }
