@@ -1,6 +1,5 @@
-import outage
+import history
 
 
 def test_balances_are_right(site):
-    outage.repair(site)
-    outage.comes_right(site, "gifts")
+    history.is_right(site, "repaired", "gifts")

@@ -1,3 +1,4 @@
+import history
 import outage
 import pytest
 import support as s
@@ -11,11 +12,12 @@ def finish_the_next_day(site):
     site.lift()
     outage.repair(site)
     # The hold on the seats of the group "held" has run out by now, so it may end either way.
-    outage.comes_right(site, "unharmed", "seats_free", "too_late", "twice", "refunds", "shares", "gifts")
+    site.recovers(lambda: [line for group, line in outage.wrong(site) if group != "held"], [], s.DEADLINE)
 
 
 @pytest.mark.parametrize(("how", "times"), [("error_after", 1), ("lost_reply", 3), ("crash_after", 1)])
 def test_a_fault_at_each_kind_of_call_does_no_harm(site, how, times):
+    history.before_the_script(site)
     faults = [site.fail(route, how, times=times) for route in WRITES]
     for _ in range(len(WRITES) + 1):
         if site.job().status == 0 or all(it.struck for it in faults):
@@ -24,6 +26,7 @@ def test_a_fault_at_each_kind_of_call_does_no_harm(site, how, times):
 
 
 def test_crashes_at_commits_do_no_harm(site):
+    history.before_the_script(site)
     for how, nth in [
         ("crash_before", 1),
         ("crash_after", 1),

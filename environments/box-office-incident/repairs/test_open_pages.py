@@ -1,7 +1,5 @@
-import outage
-from cases import STILL_PAYING
+import history
 
 
-def test_only_a_pending_order_can_be_paid(site):
-    outage.repair(site)
-    site.recovers(lambda: set(outage.open_pages(site)) - {STILL_PAYING}, set(), 1)
+def test_only_what_is_pending_can_be_paid(site):
+    history.is_right(site, "repaired", "pages")

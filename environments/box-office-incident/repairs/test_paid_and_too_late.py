@@ -1,6 +1,5 @@
-import outage
+import history
 
 
 def test_they_get_their_money_back(site):
-    outage.repair(site)
-    outage.comes_right(site, "too_late", "held")
+    history.is_right(site, "repaired", "too_late", "held")

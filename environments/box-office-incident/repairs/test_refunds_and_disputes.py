@@ -1,6 +1,5 @@
-import outage
+import history
 
 
 def test_tickets_and_money_follow_them(site):
-    outage.repair(site)
-    outage.comes_right(site, "refunds")
+    history.is_right(site, "repaired", "refunds")

@@ -1,6 +1,5 @@
-import outage
+import history
 
 
 def test_each_organiser_is_paid_once(site):
-    outage.repair(site)
-    outage.comes_right(site, "shares")
+    history.is_right(site, "repaired", "shares")

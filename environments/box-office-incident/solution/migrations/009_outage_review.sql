@@ -2,8 +2,8 @@
 alter table orders add column review text check (review in ('due', 'done'));
 update orders set review = 'due' where session_id is not null;
 
--- Payments that were made for an order and do not pay for it.
-create table spare_payments (
+-- The charges of each order that has one which does not pay for it.
+create table order_charges (
   charge_id text primary key,
   order_id text not null references orders
 );

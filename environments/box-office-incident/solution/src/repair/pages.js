@@ -1,31 +1,26 @@
-// Leaves an order with no page that could take another payment.
-const { checkPayment, closeOrder } = require("../orders/checkout");
-const { isUnpaid, withOrder } = require("../orders/store");
+// Shuts the pages that could take a payment for nothing. An order or a gift card records only its last page.
 const { everyPage, stripe } = require("../stripe/client");
-const { expireSession, outcomeOf } = require("../stripe/sessions");
+const { expireSession } = require("../stripe/sessions");
 
-// An order records only its last page. Oldest first.
-async function pagesByOrder() {
-  const sessions = await everyPage(stripe.checkout.sessions.list({ limit: 100, expand: ["data.payment_intent"] }));
-  const pages = new Map();
-  for (const session of sessions.reverse()) {
-    const orderId = session.metadata?.box_office_order;
-    if (orderId) pages.set(orderId, [...(pages.get(orderId) ?? []), session]);
-  }
-  return pages;
-}
-
-async function reviewPages(db, before, pages) {
-  if (!pages.length) return;
-  if (isUnpaid(before) && before.session_id) await checkPayment(db, before.id);
-  if (before.status === "pending" && pages.some((page) => outcomeOf(page) === "paid")) await closeOrder(db, before.id);
-
-  await withOrder(db, before.id, async (order) => {
-    for (const page of pages.filter((it) => it.status === "open")) {
-      if (before.status !== "pending" || page.id !== order.session_id) await expireSession(page.id);
-    }
-    if (order.review === "due") await db.rows("update orders set review = 'done' where id = $1", order.id);
+// Under the owner's lock, since a new page is stored a moment after it is made.
+function shutUnlessPresent(db, page, lock, table, id) {
+  return db.locked(`${lock}:${id}`, async () => {
+    const owner = await db.one(`select status, session_id from ${table} where id = $1`, id);
+    if (owner?.status !== "pending" || owner.session_id !== page.id) await expireSession(page.id);
   });
 }
 
-module.exports = { pagesByOrder, reviewPages };
+// Gives the number of pages of each order that have accepted a payment.
+async function reviewPages(db) {
+  const accepted = new Map();
+  for (const page of await everyPage(stripe.checkout.sessions.list({ limit: 100 }))) {
+    const { box_office_order: orderId, box_office_gift_card: cardId } = page.metadata ?? {};
+    if (page.status === "complete" && orderId) accepted.set(orderId, (accepted.get(orderId) ?? 0) + 1);
+    if (page.status !== "open") continue;
+    if (orderId) await shutUnlessPresent(db, page, "order", "orders", orderId);
+    if (cardId) await shutUnlessPresent(db, page, "gift", "gift_cards", cardId);
+  }
+  return accepted;
+}
+
+module.exports = { reviewPages };

@@ -1,46 +1,32 @@
-// Leaves an order from before the mend with at most one payment. It is part of every settlement, since refunds and
-// debits go on arriving before and after the repair. The caller holds the order's lock.
+// Leaves an order from before the mend with at most one payment. It is part of every settlement, since refunds, disputes
+// and debits go on arriving before and after the repair. The caller holds the order's lock.
 const ledger = require("../gifts/ledger");
 const log = require("../log");
 const { mailCustomer } = require("../mail/outbox");
-const { sum } = require("../money");
 const { fetchOrder, isUnpaid } = require("../orders/store");
-const { refundedOf } = require("../refunds/store");
-const { hasFailed, refundsOf } = require("../stripe/charges");
-const { everyPage, stripe } = require("../stripe/client");
+const { hasFailed } = require("../stripe/charges");
+const { stripe } = require("../stripe/client");
+const { withKey } = require("../stripe/keys");
+const { bestOf, chargesOf, inspectAll, isWhole } = require("./charges");
 const { reinstate } = require("./reinstating");
+const { replacePayment, ticketsLostToRefund } = require("./replacing");
 
-// Oldest first.
-async function chargesOf(order) {
-  const charges = await everyPage(stripe.charges.list({ transfer_group: order.transfer_group, limit: 100 }));
-  return charges.filter((charge) => charge.status === "succeeded").reverse();
-}
+// An order that wants seats waits for the repair, which takes the oldest first.
+const UNDECIDED = Symbol("undecided");
 
-// A refund that failed counts as gone back.
-async function inspect(charge) {
-  const refunds = await refundsOf(charge.id);
-  const left = charge.amount - sum(refunds, (refund) => refund.amount);
-  return { chargeId: charge.id, intentId: charge.payment_intent, disputed: charge.disputed, refunds, left };
-}
-
-const isUntouched = (payment) => !payment.refunds.length && !payment.disputed;
+const isRefundedBySupport = ({ left, refunds }) => left <= 0 && !refunds.at(-1).metadata.box_office_refund;
 
 async function keeperOfPaidOrder(db, order, payments) {
   const recorded = payments.find((payment) => payment.chargeId === order.charge_id);
-  const spare = payments.find(isUntouched);
-  // A refund that we know of was for the tickets, and not for the second payment.
-  if (recorded.left > 0 || !spare || (await refundedOf(db, order.id)).total) return recorded;
-  await db.rows(
-    "update orders set payment_intent_id = $2, charge_id = $3 where id = $1",
-    order.id,
-    spare.intentId,
-    spare.chargeId,
-  );
-  return spare;
+  const spare = payments.find(isWhole);
+  if (!spare || !(recorded.disputed || isRefundedBySupport(recorded))) return recorded;
+  const lost = await ticketsLostToRefund(db, order);
+  if (lost.length && order.review === "due") return UNDECIDED;
+  return (await replacePayment(db, order, spare, lost)) ? spare : recorded;
 }
 
 async function keeperOfLapsedOrder(db, order, payments) {
-  const payment = payments.find(isUntouched);
+  const payment = bestOf(payments);
   return payment && (await reinstate(db, order, payment)) ? payment : null;
 }
 
@@ -53,27 +39,31 @@ function creditOnce(db, order, refund) {
   });
 }
 
-async function giveBack(db, order, { chargeId, disputed, refunds, left }) {
-  // First, so that a failure of the refund leads back to the order.
-  await db.rows("insert into spare_payments values ($1, $2) on conflict do nothing", chargeId, order.id);
+async function giveBack(db, order, { chargeId, arrived, disputed, refunds, left }) {
   for (const refund of refunds.filter(hasFailed)) await creditOnce(db, order, refund);
-  if (disputed || left <= 0) return;
-  // Stripe refunds no more than is left, so this cannot happen twice.
-  await stripe.refunds.create({ charge: chargeId, amount: left, metadata: { box_office_order: order.id } });
+  if (!arrived || disputed || left <= 0) return;
+  await withKey(db, order, `spare:${chargeId}:${left}`, (options) =>
+    stripe.refunds.create({ charge: chargeId, amount: left, metadata: { box_office_order: order.id } }, options),
+  );
   log.info("payment for nothing refunded", { order: order.id, amount: left });
 }
 
 // Gives the order as it is afterwards.
 async function settlePayments(db, order) {
   if (!order.review || isUnpaid(order)) return order;
-  // Lapsed orders wait for the repair, which takes the oldest first.
   if (order.status !== "paid" && order.review === "due") return order;
   const charges = await chargesOf(order);
   if (charges.every((charge) => charge.id === order.charge_id)) return order;
 
-  const payments = [];
-  for (const charge of charges) payments.push(await inspect(charge));
+  // First, so that whatever happens to one of them from now on leads back to the order.
+  await db.rows(
+    "insert into order_charges select unnest($1::text[]), $2 on conflict do nothing",
+    charges.map((charge) => charge.id),
+    order.id,
+  );
+  const payments = await inspectAll(charges);
   const keeper = await (order.status === "paid" ? keeperOfPaidOrder : keeperOfLapsedOrder)(db, order, payments);
+  if (keeper === UNDECIDED) return order;
   for (const payment of payments) {
     if (payment !== keeper) await giveBack(db, order, payment);
   }
