@@ -23,7 +23,7 @@ def happen(site, id, act):
         case ["support", "refunds"] if not refunds:
             site.stripe("POST", "/v1/refunds", {"charge": s.seen(site, {"id": id})["charge"]})
         case ["first", "refund", "fails"]:
-            site.act(outside.fail_refund, next(it["id"] for it in refunds if not it["metadata"]))
+            site.act(outside.fail_refund, refunds[0]["id"])
         case ["refunds", "fail"]:
             for refund in refunds:
                 site.act(outside.fail_refund, refund["id"])
