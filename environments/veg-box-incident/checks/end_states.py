@@ -87,7 +87,7 @@ BY_HARM = {
     },
     "top_ups": {
         15: End(3000, 4800, top_ups="paid"),  # It was paid.
-        68: End(9000, 10800, top_ups="paid"),  # A refund took 12000 below the bonus.
+        68: End(9000, 10800, top_ups="paid"),  # A refund took 12000 below the bonus. Their name has an Å.
     },
     "by_hand": {
         16: End(2000, 3800, top_ups="paid"),  # The top-up takes the stand-in's place.

@@ -56,7 +56,7 @@ insert into customers (id, email, name, postcode, round, stripe_id, card_id, car
     (65, 'ivy.cottage@mail.example', 'Ivy Cottage', 'P85 A900', 'west', '<o06138>', '<o39059>', '4242'),
     (66, 'heather.hill@mail.example', 'Heather Hill', 'P72 C645', 'west', '<od947b>', '<o63923>', '4242'),
     (67, 'ash.cottage@mail.example', 'Ash Cottage', 'T45 C900', 'harbour', '<o07cdf>', '<od3957>', '4242'),
-    (68, 'larch.house@mail.example', 'Larch House', 'P85 A838', 'west', '<o6a9ae>', '<o0f49c>', '4242'),
+    (68, 'larch.house@mail.example', 'Café Ångström', 'P85 A838', 'west', '<o6a9ae>', '<o0f49c>', '4242'),
     (69, 'elder.hill@mail.example', 'Elder Hill', 'P85 C604', 'west', '<o839ab>', '<of90f2>', '4242'),
     (70, 'birch.lodge@mail.example', 'Birch Lodge', 'P72 A407', 'west', '<o17000>', '<o53c3b>', '4242'),
     (71, 'clover.lodge@mail.example', 'Clover Lodge', 'P85 K642', 'west', '<od296c>', '<o9fd81>', '4242'),
