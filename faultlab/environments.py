@@ -73,6 +73,8 @@ class Variant(BaseModel):
     """The fault that should expose it. None where a story alone does."""
     story: str = ""
     """In a repair task, the story whose sweep should catch it, besides its own check."""
+    check: str = ""
+    """For a wrong repair, the file of checks that should catch it. An audit's bug has one of its own name."""
     search: bool = False
     exercise: str = ""
     """The exercise whose sweep should catch it, if not the main manifest's."""

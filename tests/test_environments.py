@@ -94,6 +94,20 @@ def test_any_of_an_audits_bugs_go_together_and_each_has_a_check():
         assert len({tuple(environments.drawn(name, seed)) for seed in range(20)}) > 15
 
 
+def test_a_wrong_repair_names_checks_that_its_task_has():
+    for name in (it for it in environments.names() if environments.about(it).base):
+        named = {environments.repair_file(it.check) for it in environments.variants(name).values()}
+        assert named and named <= {file.rpartition("/")[2] for file in environments.checks(name)}
+
+
+def test_a_sample_stands_in_for_given_files_and_is_smaller():
+    samples = {name: found for name in environments.names() if (found := environments.sample(name))}
+    for name, sample in samples.items():
+        given = environments.given(name)
+        assert all(len(content) < len(given[file]) for file, content in sample.items())
+    assert samples
+
+
 def test_the_variants_cover_every_kind_in_the_manual():
     table = (ROOT / "docs/measurements.md").read_text().partition("## Bug kinds")[2]
     covered = {kind for name, variant in VARIANTS for kind in environments.variants(name)[variant].kinds}

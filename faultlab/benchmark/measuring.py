@@ -92,10 +92,11 @@ def _starter_needs_repair(name: str) -> _Verdict:
 
 
 def _bug_is_caught(name: str, bug: str) -> _Verdict:
-    """In an audit, by its own check, which must also pass once this bug alone is mended."""
+    """By its own checks, which in an audit must also pass once this bug alone is mended."""
     known, files = environments.variants(name), environments.checks(name, [bug])
+    own = environments.repair_file(known[bug].check or bug)
+    files = {file: it for file, it in files.items() if "/test_" not in file or file.endswith(f"/{own}")}
     if environments.about(name).draw:
-        files = {file: it for file, it in files.items() if not file.startswith(f"{environments.CHECKS}/test_")}
         with written(name, environments.with_bugs(name, [it for it in known if it != bug])) as folder:
             if unmet := _unmet(run_checks(name, folder, files)):
                 return _Verdict(False, "\n".join(["its check fails on the other bugs", *unmet]))
