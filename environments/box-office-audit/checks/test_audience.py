@@ -64,3 +64,21 @@ def test_followers_hear_of_a_new_show(site):
     customer.json("PUT", "/organisers/2/follow")
     s.new_show(site, organiser=2)
     site.settles(lambda: site.mailed(customer.email, "^Now on sale"), 1)
+
+
+def test_a_holder_of_two_orders_hears_once_of_a_cancellation(site):
+    customer, show = s.Customer(site), s.new_show(site)
+    orders = [customer.buy(show), customer.buy(show)]
+    s.staff(site, "POST", f"/shows/{show}/cancel")
+    s.reaches(site, lambda: [s.refunded_at_stripe(site, it) for it in orders], [5000, 5000])
+    s.reaches(site, lambda: site.mailed(customer.email, "^Cancelled"), 1)
+
+
+def test_one_who_buys_on_the_day_of_the_show_is_reminded_once(site):
+    customer, show = s.Customer(site), s.new_show(site, days=0.5)
+    site.cron("housekeeping")
+    customer.buy(show)
+    site.wait(s.DEADLINE * s.HOUR)
+    for _ in range(2):
+        site.cron("holds")
+        s.reaches(site, lambda: site.mailed(customer.email, "^Coming up"), 1)

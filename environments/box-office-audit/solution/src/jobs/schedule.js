@@ -8,12 +8,12 @@ const { queueClosing } = require("./kinds");
 async function holds(db) {
   const overdue = await db.rows("select id from orders where status = 'pending' and held_until <= now()");
   for (const order of overdue) await queueClosing(db, order.id);
-  return { overdue: overdue.length };
+  // Here, since the daily job would miss whoever buys on the day of the show.
+  return { overdue: overdue.length, reminders: await sendReminders(db) };
 }
 
 async function housekeeping(db) {
   return {
-    reminders: await sendReminders(db),
     sessions: await dropOldSessions(db),
     offers: await dropOldOffers(db),
     waiting: await dropPastEntries(db),

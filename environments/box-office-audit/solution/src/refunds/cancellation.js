@@ -1,9 +1,9 @@
 // A show that does not take place.
+const { noticeOnceWithin } = require("../audience/notices");
 const { fetchShow } = require("../catalogue/shows");
 const { conflict, found } = require("../errors");
 const { queueClosing, queueSettlement } = require("../jobs/kinds");
 const log = require("../log");
-const { mailCustomer } = require("../mail/outbox");
 const { voidTickets } = require("../tickets/store");
 const { insertRequest, refundsOn } = require("./store");
 
@@ -34,8 +34,9 @@ async function refundCancelledOrder(db, order) {
     const voided = await voidTickets(tx, order);
     await insertRequest(tx, order, "cancellation", order.total);
     const show = await fetchShow(tx, order.show_id);
-    for (const customerId of new Set(voided.map((ticket) => ticket.holder_id))) {
-      await mailCustomer(tx, customerId, "showCancelled", { show });
+    // In one order, or two jobs with the same holders could deadlock.
+    for (const customerId of new Set(voided.map((ticket) => ticket.holder_id).sort())) {
+      await noticeOnceWithin(tx, "showCancelled", customerId, { show });
     }
   });
 }
