@@ -1,6 +1,7 @@
 """The long checks. `make soak` runs them all; `python -m tests.soak PATTERN...` runs those that match.
 
 Each result is kept in .cache/soak.jsonl, so an interrupted soak resumes. Delete that file to start again.
+A solution that does not pass leaves its report in a folder beside it, since a rare false alarm may not come again.
 """
 
 import asyncio
@@ -69,7 +70,11 @@ def summary(report):
 def solution_passes(name, **options):
     with exported(name) as app:
         report = judge(app, **options)
-    return report.verdict == "pass", summary(report)
+    if report.verdict == "pass":
+        return True, summary(report)
+    folder = tempfile.mkdtemp(prefix=f"{name}-", dir=RESULTS.parent)
+    store.save(report, Path(folder), {})
+    return False, summary(report) | {"report": folder}
 
 
 def shop_passes(name):
