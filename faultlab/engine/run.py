@@ -210,7 +210,7 @@ class Run(SweepPlanner):
         passed = [it for it in played if it.passed and it.applies]
         await self.learn_references(passed or self.log.of("build"))
         await self.learn_of_dates(passed)
-        await self.learn_of_movements(passed if self.selection.faults else [])
+        self._remark(*await self.learn_of_movements(passed if self.selection.faults else []))
         return passed
 
     async def _search(self, stories: list[Outcome]) -> None:

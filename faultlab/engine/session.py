@@ -116,15 +116,22 @@ class Session:
             await self.pool.each(plans, play)
             self.pool.profile = replace(self.pool.profile, goes_by_date=failed)
 
-    async def learn_of_movements(self, stories: Sequence[Outcome]) -> None:
-        """So that one of the manifest's own steps excuses no more than it ever moves."""
+    async def learn_of_movements(self, stories: Sequence[Outcome]) -> list[str]:
+        """So that one of the manifest's own steps excuses no more than it ever moves. Says where that is not known."""
+        notes: list[str] = []
 
         async def play(plan: Plan) -> None:
             if (outcome := await self.pool.run(plan, Care(probes=True, looks_ahead=True))).passed:
                 self.pool.profile = self.pool.profile.with_usual(outcome)
+            else:
+                notes.append(
+                    f"The steps {', '.join(it.action for it in plan.steps)} did not pass when played again with a "
+                    "day after them. So there each of your own steps may excuse a charge, a refund or a subscription."
+                )
 
         unknown = ((story, it) for story in stories for it in entries(story.history, Moved) if not it.usual)
         await self.pool.each(dict.fromkeys(story.plan.until(it.step) for story, it in unknown), play)
+        return sorted(notes)
 
     @property
     def why_not_built(self) -> tuple[BuildFailure | None, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """A user's own steps, stories, truth values and rules, against a shop that sells credits and metered calls."""
 
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -87,8 +88,21 @@ async def test_a_refund_that_a_timer_brings_half_an_hour_later_is_known_to_be_us
     async with AsyncExitStack() as cleanup:
         assert await (await session.open(cleanup)).build()
         [story] = session.selection.stories
-        await session.learn_of_movements([await session.pool.run(Plan(story.steps), STORY)])
+        assert await session.learn_of_movements([await session.pool.run(Plan(story.steps), STORY)]) == []
     assert Usual("refund", in_all=2, added=2) in session.pool.profile.usual_for(story.steps[:-1], "a", "claim")
+
+
+async def test_a_story_that_fails_when_played_again_teaches_nothing_and_is_named(tmp_path):
+    path, env = shop(tmp_path, *CLAIMS)
+    session = Session(manifest.load(path, {"PATH": env["PATH"]}), Options(("slow_claim",)))
+    async with AsyncExitStack() as cleanup:
+        assert await (await session.open(cleanup)).build()
+        [story] = session.selection.stories
+        played = await session.pool.run(Plan(story.steps), STORY)
+        session.pool.profile = replace(session.pool.profile, rules={"unpaid": "payments == 0"})
+        notes = await session.learn_of_movements([played])
+    assert any("claim did not pass when played again" in it for it in notes)
+    assert not session.pool.profile.usual
 
 
 def test_without_a_purchase_id_each_attempt_may_count(tmp_path):
