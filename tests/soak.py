@@ -162,6 +162,7 @@ def checks():
             yield f"pruned/{name}/{bug}", partial(pruning_agrees, name, bug)
             if variant.search:
                 yield f"seeds/{name}/{bug}", partial(only_search_finds, name, bug)
+        yield f"every-point/{name}", partial(solution_passes, name, exhaustive=True)
     for name, bug, fault in REPLAYED:
         yield f"replay/{name}/{bug}", partial(replays, name, bug, fault)
     for name, bug in COMPARED:
