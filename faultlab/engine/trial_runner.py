@@ -142,6 +142,8 @@ class TrialRunner(Session):
         await self.pool.review()
         if self.log.unexamined() or not all(it.concluded for it in self.log.summary.cases.values()):
             self._begin("Shrinking and confirming")
+        # Even if all were concluded during the sweep, since this also puts the cases in order.
+        if self.log.unexamined() or self.log.summary.cases:
             await self._triage.examine()
 
     async def _find_the_code(self) -> None:
