@@ -14,6 +14,7 @@ from faultlab.faults.api.lost_reply import LostReply
 from faultlab.faults.api.rate_limit import RateLimit
 from faultlab.faults.controls import Call, Do, Proceed, Send, TrialControls
 from faultlab.faults.deliveries.duplicate import Duplicate
+from faultlab.faults.deliveries.late import sent_again
 from faultlab.faults.fault import Candidate, Fault, at_event
 from faultlab.faults.points import Place, StoryPoints
 from faultlab.faults.services.write_fails import WriteFails
@@ -93,6 +94,8 @@ class OnLink(Fault):
             yield from (kind(*point, True) for kind in (RateLimit, LostReply))
         else:
             yield WriteFails(*point) if self.link != "webhook" else Duplicate(*point)
+        if (self.link, self.toxic.kind) == ("webhook", "down"):
+            yield from sent_again(story, self.step, self.on)
         if self.toxic.kind != "reset":
             yield Reset(*point, self.link)
 

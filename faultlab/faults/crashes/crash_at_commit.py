@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from faultlab.app import Action
 from faultlab.faults.controls import TrialControls
 from faultlab.faults.crashes.crash import Crash
+from faultlab.faults.deliveries.late import sent_again
 from faultlab.faults.fault import Fault
 from faultlab.faults.points import StoryPoints
 from faultlab.faults.services.at_moment import AtMoment
@@ -29,4 +30,7 @@ class CrashAtCommit(Crash, AtMoment):
 
     def simpler(self, story: StoryPoints) -> Iterator[Fault]:
         yield from failures_near(self, story)
+        for wrote, _ in story.moments("commit"):
+            if (wrote.step, wrote.table, wrote.nth, wrote.moment) == (self.step, self.on, self.nth, self.moment):
+                yield from sent_again(story, self.step, wrote.cause)
         yield from super().simpler(story)

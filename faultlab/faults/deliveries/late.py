@@ -77,3 +77,8 @@ class Late(Fault):
 
 def each_late(story: StoryPoints, step: str) -> Iterator[Fault]:
     return (Late(step, sent.type, sent.nth) for sent in story.bursts.get(step, ()))
+
+
+def sent_again(story: StoryPoints, step: str, cause: str) -> Iterator[Fault]:
+    """An event that got no answer comes again after its siblings, and that alone may be the cause."""
+    return (it for it in each_late(story, step) if it.on == cause)
