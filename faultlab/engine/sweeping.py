@@ -56,11 +56,20 @@ class SweepRunner(AbridgingRunner):
             found = [*found, *back]
             self._untried.update(back)
             await self._try_in_phases(back, "Further ")
+        if not self.options.sample:
+            back = self._sweep.taken_back_near(list(filter(self._has_failed, found)))
+            found = [*found, *back]
+            self._untried.update(back)
+            await self._try_in_phases(back, "Further ")
         passed = (it for entry in found if not entry.harsh and (it := self.log.outcome_of(entry.plan)) and it.passed)
         survived = [it for it in passed if it.all_fired and not it.in_company]
         further = self._sweep.in_recovery_code(self.selection.faults, self._stories, survived)
         self._untried.update(further)
         await self._try("Recovery code", apart(further))
+
+    def _has_failed(self, entry: Entry) -> bool:
+        outcome = self.log.outcome_of(entry.plan)
+        return bool(outcome and outcome.failed and not entry.harsh and not self._seems_accepted(outcome))
 
     def _taken_back(self, tried: list[Entry]) -> list[Entry]:
         outcomes = {it: outcome for it in tried if (outcome := self.log.outcome_of(it.plan))}

@@ -58,6 +58,21 @@ def test_the_point_that_stands_for_others_is_the_one_where_a_slip_must_show():
     assert pruning.keep([hidden, shown]) == [shown] and pruning.take_back(set(), [], [shown]) == [hidden]
 
 
+@pytest.mark.parametrize("most", [None, 1], ids=["pruned", "capped"])
+def test_an_axis_is_tried_in_the_handler_where_another_axis_has_failed(most):
+    def failure(kind, *point):
+        return Entry(plan("full_refund", fault(kind, *point)), cause=REFUNDED)
+
+    can = replace(CAN, databases={"database": {"write": (FAULTS["database_busy"].action,)}})
+    sweep = Sweep(can, harsh=False, most=most, pruning=None if most else Pruning())
+    late, kept = failure("late", "refund", REFUNDED), sweep.entries([FAULTS["database_busy"]], PLAYED)
+    assert "refund" not in [it.fault.step for it in kept]
+    assert sweep.taken_back_near([]) == sweep.taken_back_near([late, failure("write_fails", "refund", "credits")]) == []
+    back, counts = sweep.taken_back_near([late]), sweep.coverage
+    assert [(it.fault.kind, it.fault.step, it.cause) for it in back] == [("database_busy", "refund", REFUNDED)]
+    assert counts.points == counts.merged + counts.pruned + counts.capped + len(kept) + len(back)
+
+
 def test_a_fault_that_includes_one_which_failed_in_any_step_is_expected_to_fail():
     ruled_out, failed = RuledOut(), FakeApp(counts_repeats).play(plan("pay", fault("duplicate", "pay", PAID)))
     assert failed.failed

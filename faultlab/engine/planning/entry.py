@@ -49,6 +49,8 @@ class Entry:
     return_page: bool | None = None
     """Whether the customer must load it. None if that is nothing to the fault."""
     likeness: Likeness = field(default=Likeness(), compare=False)
+    cause: str = field(default="", compare=False)
+    """The event type or request whose handling it strikes. Empty for a whole step, and for work in the background."""
 
     @property
     def fault(self) -> Fault:

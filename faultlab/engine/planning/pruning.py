@@ -37,6 +37,9 @@ class Pruning:
             for it in self.left_out
             if it.likeness.unless_acted_on & acted_on or _point(it) in points or _site(it) in sites
         }
+        return self.restore(back)
+
+    def restore(self, back: Set[Entry]) -> list[Entry]:
         taken = [it for it in self.left_out if it in back]
         self.left_out = [it for it in self.left_out if it not in back]
         return taken

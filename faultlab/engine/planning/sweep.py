@@ -8,6 +8,7 @@ from itertools import filterfalse, takewhile, zip_longest
 from faultlab.engine.outcome import Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning.entry import Entry, Likeness
+from faultlab.engine.planning.near_failures import near_failures
 from faultlab.engine.planning.pruning import Pruning
 from faultlab.engine.results import Coverage
 from faultlab.faults.api.at_call import AtCall
@@ -45,6 +46,7 @@ class Sweep:
     is_due: Callable[[Entry], bool] = lambda _: False
     """Whether it must be tried, whatever else is."""
     _seen: set[Hashable] = field(default_factory=set)
+    _capped: list[Entry] = field(default_factory=list)
 
     def points(self, outcome: Outcome) -> StoryPoints:
         """The purchase that may follow a fault is no part of the plan, and offers none."""
@@ -75,6 +77,15 @@ class Sweep:
         self.coverage.pruned -= len(back)
         return self._in_order(back)
 
+    def taken_back_near(self, failed: Sequence[Entry]) -> list[Entry]:
+        """Pruned and capped entries in the handlers that have failed."""
+        pruned = self.pruning.restore(set(near_failures(self.pruning.left_out, failed))) if self.pruning else []
+        capped = near_failures(self._capped, failed)
+        self._capped = [it for it in self._capped if it not in capped]
+        self.coverage.pruned -= len(pruned)
+        self.coverage.capped -= len(capped)
+        return self._in_order([*pruned, *capped])
+
     def _in_order(self, entries: Sequence[Entry]) -> list[Entry]:
         # Each of the manifest's own stories has its own share, so that the built-in ones cannot crowd it out.
         shares = defaultdict(list)
@@ -82,6 +93,8 @@ class Sweep:
             shares[type(entry.fault), entry.own_story].append(entry)
         queues = [_spread(share)[: self.most and kind.most] for (kind, _), share in shares.items()]
         ordered = [entry for round in zip_longest(*queues) for entry in round if entry is not None]
+        within = set(ordered)
+        self._capped += [it for it in entries if it not in within]
         self.coverage.capped += len(entries) - len(ordered)
         return self.within_cap(sorted(ordered, key=lambda entry: entry.plan.restarts))
 
@@ -130,8 +143,10 @@ class Sweep:
         rank = candidate.place.rank + (not story.matters(fault.step) and not plan.action(fault.step).startswith("own:"))
         touched = {it.step for it in plan.faults}
         meets_page = "" in touched or bool(touched & set(story.visits()))
-        in_request = candidate.place.work is not None and story.is_request(candidate.place.work.cause)
-        entry = Entry(plan, rank, candidate.harsh, candidate.ends, fault.outlasts_retries and in_request)
+        work = candidate.place.work
+        in_request = work is not None and story.is_request(work.cause)
+        cause = work.cause if work else fault.on if fault.on in story.news(fault.step) else ""
+        entry = Entry(plan, rank, candidate.harsh, candidate.ends, fault.outlasts_retries and in_request, cause=cause)
         if meets_page and story.steps in self.uncovering and not fault.needs_return and not candidate.place.on_return:
             uncovered = plan.having(*plan.faults, self.uncovering[story.steps])
             yield replace(entry, plan=uncovered, rank=rank + (not fault.disrupts), return_page=False)
@@ -148,6 +163,7 @@ class Sweep:
             if self.most is None or taken[budget] <= (flow.most_trials or (MOST_RESTARTS if restarts else self.most)):
                 kept.append(entry)
             else:
+                self._capped.append(entry)
                 self.coverage.capped += 1
         return kept
 
