@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from faultlab.engine.early_trials import EarlyRunner
 from faultlab.engine.outcome import ABRIDGED, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.planning import ignored_events
 from faultlab.engine.planning.entry import Entry
+from faultlab.engine.separating import SeparatingRunner
 from faultlab.faults.deliveries.reverse import Reverse
 from graders.run_record import Role
 
 
-class AbridgingRunner(EarlyRunner):
+class AbridgingRunner(SeparatingRunner):
     _reversals: frozenset[Entry] = frozenset()
     """Those that must be tried before any event is left out."""
 

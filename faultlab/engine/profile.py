@@ -64,6 +64,8 @@ class AppProfile:
     goes_without: frozenset[str] = frozenset()
     """Routes of other services that were refused, and the story passed."""
     relies_on_reconcile: bool = False
+    harms_others: bool = False
+    """Whether one customer's step put another's facts wrong, so that trials cannot share the app."""
     meters_each_use: bool | None = None
     """Whether each `use` put one unit on Stripe's meters before the next step. None until one has put any."""
     clean_job: Tallied | None = None

@@ -204,6 +204,7 @@ class Run(SweepPlanner):
     async def _learn_from_stories(self) -> list[Outcome]:
         """Returns those that passed."""
         await self.pool.review()
+        await self._keep_customers_apart(self._played())
         played = self._played()
         self.learn(played)
         self.log.summary.why_no_writes = self.copy.app.why_no_writes()

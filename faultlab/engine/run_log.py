@@ -85,7 +85,9 @@ class RunLog:
             self._by_plan[outcome.plan] = outcome.id
 
     def remove(self, outcome: Outcome) -> None:
-        del self.roles[outcome.id], self._outcomes[outcome.id], self._by_plan[outcome.plan]
+        del self.roles[outcome.id], self._outcomes[outcome.id]
+        if self._by_plan.get(outcome.plan) == outcome.id:
+            del self._by_plan[outcome.plan]
 
     def revise(self, outcome: Outcome) -> None:
         """The build has been acted on, so a build trial that goes wrong later counts as its story."""

@@ -1,7 +1,5 @@
 """Pruning, shared trials and --changed save trials, and hide no bug."""
 
-import asyncio
-
 import pytest
 
 from faultlab import manifest, waits
@@ -11,7 +9,7 @@ from faultlab.engine.options import Options
 from faultlab.engine.results import PhaseBegan, Suspected
 from faultlab.faults import IN_EVERY_HANDLER
 from tests.support.apps import prepare_app
-from tests.support.running import faultlab, run
+from tests.support.running import faultlab, need_postgres, run
 
 
 @pytest.fixture
@@ -67,15 +65,26 @@ async def test_work_in_the_background_is_put_down_to_its_event_on_time_early_or_
 
 
 @pytest.mark.long
-def test_a_crash_that_only_makes_an_event_late_fails_recovery_and_is_no_finding_of_its_own():
+async def test_a_crash_that_only_makes_an_event_late_fails_recovery_and_is_no_finding_of_its_own():
     faults = ("late", "crash_at_commit", "network_down", *(it.kind for it in IN_EVERY_HANDLER))
     with exported("credit-packs", "assumes-event-order") as folder:
         sweep = Run(manifest.load(folder), Options(only=("partial_refunds", "full_refund", *faults)))
-        asyncio.run(sweep.execute())
+        await sweep.execute()
     report = sweep.report()
     assert {it.name for it in report.cells if it.status == "fail"} == {"late", "crash_at_commit", "network_down"}
     assert {it.faults[0]["kind"] for it in report.failures} == {"late"}
     assert [it.story for it in report.findings] == ["full_refund"], "The plainest failure names the finding."
+
+
+@pytest.mark.long
+async def test_a_customer_who_harms_others_spoils_no_other_trial():
+    need_postgres()
+    with exported("saas-subscriptions", "end-reaches-everyone") as folder:
+        sweep = Run(manifest.load(folder), Options(only=("subscribe", "two_subscribers", "duplicate"), jobs=1))
+        await sweep.execute()
+    report = sweep.report()
+    assert ([it.story for it in report.failures], report.unknown) == (["two_subscribers"], [])
+    assert {it.name: it.status for it in report.cells}["duplicate"] == "pass"
 
 
 def test_a_customers_second_try_hides_no_other_fault_from_a_fact_without_expect(shop):

@@ -85,7 +85,7 @@ class WarmCopy:
         in_jobs = [it.name for it in plan.steps if it.kind.jumps or it.do == "cron"] if self.copy.manifest.cron else []
         if in_jobs and (care.learns or any(it.disrupts and it.step in in_jobs for it in plan.faults)):
             return True
-        if ahead and self._shortcuts.setup_expires:
+        if profile.harms_others or (ahead and self._shortcuts.setup_expires):
             return True
         return ahead > (waits.FURTHEST_AHEAD if follows and not care.learns else waits.GRACE_PERIOD)
 
