@@ -1,7 +1,7 @@
 """Runs the sweep: packs it into few trials, and tries alone whatever did not pass in company."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from faultlab.engine.abridging import AbridgingRunner
@@ -52,12 +52,7 @@ class SweepRunner(AbridgingRunner):
         best, rest = _best_and_rest(found) if self.options.time is not None else ([], found)
         await self._try_in_phases(best, "Likeliest ")
         await self._try_in_phases(rest)
-        while not self.options.sample and (back := self._taken_back(found)):
-            found = [*found, *back]
-            self._untried.update(back)
-            await self._try_in_phases(back, "Further ")
-        if not self.options.sample:
-            back = self._sweep.taken_back_near(list(filter(self._has_failed, found)))
+        for back in () if self.options.sample else self._further_rounds(found):
             found = [*found, *back]
             self._untried.update(back)
             await self._try_in_phases(back, "Further ")
@@ -66,6 +61,13 @@ class SweepRunner(AbridgingRunner):
         further = self._sweep.in_recovery_code(self.selection.faults, self._stories, survived)
         self._untried.update(further)
         await self._try("Recovery code", apart(further))
+
+    def _further_rounds(self, tried: list[Entry]) -> Iterator[list[Entry]]:
+        """Left-out entries that are needed after all. Each round must be tried before the next is asked for."""
+        while back := self._taken_back(tried):
+            yield back
+            tried = [*tried, *back]
+        yield self._sweep.taken_back_near(list(filter(self._has_failed, tried)))
 
     def _has_failed(self, entry: Entry) -> bool:
         outcome = self.log.outcome_of(entry.plan)

@@ -81,7 +81,8 @@ class Sweep:
         """Pruned and capped entries in the handlers that have failed."""
         pruned = self.pruning.restore(set(near_failures(self.pruning.left_out, failed))) if self.pruning else []
         capped = near_failures(self._capped, failed)
-        self._capped = [it for it in self._capped if it not in capped]
+        back = set(capped)
+        self._capped = [it for it in self._capped if it not in back]
         self.coverage.pruned -= len(pruned)
         self.coverage.capped -= len(capped)
         return self._in_order([*pruned, *capped])
