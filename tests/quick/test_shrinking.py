@@ -1,7 +1,12 @@
+from dataclasses import replace
+
+import pytest
+
 from faultlab.engine.plan import Plan
 from faultlab.engine.triage.shrink import shrink
 from faultlab.stories import STORIES, steps
-from tests.quick.fake_app import CAN, CREATE, PAID, FakeApp, counts_repeats, fault, has, plan
+from graders.history import Called, Wrote
+from tests.quick.fake_app import CAN, CREATE, IGNORED, PAID, FakeApp, counts_repeats, fault, has, plan
 
 
 async def shrunk(bug, failing):
@@ -23,6 +28,17 @@ async def test_faults_that_are_needed_together_both_stay_and_the_rest_go():
     assert await shrunk(bug, plan("pay", needed[0], fault("rate_limit", "buy", CREATE), needed[1])) == plan(
         "pay", *needed
     )
+
+
+@pytest.mark.parametrize("crash", ["crash_at_call", "crash_after_call"])
+@pytest.mark.parametrize(("harmful", "is_the_cause"), [(PAID, True), (IGNORED, False)])
+async def test_a_crash_shrinks_to_the_late_event_that_it_cut_short_and_to_no_other(crash, harmful, is_the_cause):
+    route = "POST /v1/customers/{id}"
+    app = FakeApp(lambda plan, step: has(plan, crash, step.name) or has(plan, "late", step.name, harmful))
+    played = app.play(failing := plan("pay", fault(crash, "pay", route)))
+    history = (Called("pay", route, 1, None, PAID) if isinstance(it, Wrote) else it for it in played.history)
+    smallest = await shrink(replace(played, history=tuple(history)), CAN, app.run)
+    assert smallest.plan == (plan("pay", fault("late", "pay", PAID)) if is_the_cause else failing)
 
 
 async def test_a_second_customer_who_takes_no_part_is_cut():
