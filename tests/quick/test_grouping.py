@@ -52,6 +52,15 @@ def test_a_crash_that_passed_when_traced_is_a_symptom_only_if_it_fell_in_work_th
     assert len(groups(cases)) == count
 
 
+@pytest.mark.parametrize(("changed", "count"), [({}, 1), ({"app.py:90": "again"}, 2)])
+def test_a_repeat_whose_trace_shows_no_change_is_grouped_by_its_fault_and_harm(changed, count):
+    cases = {
+        "compared": case(fault("new_event_id", "pay", PAID), changed={GRANT: "again"}),
+        "other": case(fault("new_event_id", "pay", "payment_intent.succeeded"), function="receive", changed=changed),
+    }
+    assert len(groups(cases)) == count
+
+
 def test_a_case_that_shares_its_cause_with_two_groups_joins_them():
     def repeat(step, on, *places):
         changed = dict.fromkeys(places, "again")

@@ -110,6 +110,9 @@ def same_cause(one: Diagnosed, other: Diagnosed) -> bool:
         return _same_logic(one, other)
     if one.places("again") and other.places("again"):
         return False
+    if one.family == "repeat" and not (ours.changed and theirs.changed) and seems_like(one.outcome, other.outcome):
+        # Only a comparison shows what was done again, and a slow worker can leave a trace with none.
+        return True
     if _share(ours.struck[:1], theirs.struck[:1]) or _share(ours.new_lines, theirs.new_lines):
         return True
     if one.family == "order" and one.suspects == other.suspects:
