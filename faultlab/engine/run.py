@@ -91,7 +91,7 @@ class Run(SweepPlanner):
     def run_out_of_time(self, phase: str = "") -> None:
         """Records what is left."""
         if self._is_judged:
-            return self._remark("Time ran out before each finding's code was found.")
+            return self._remark("Time ran out before each finding was traced to its code and repeated in full.")
         untried = {it.fault.kind for it in self._untried or () if not it.harsh}
         names = [(it.axis, it.name) for it in self._unplayed if self.selection.scores(it)]
         names += [(it.axis, it.kind) for it in self.selection.faults if self._untried is None or it.kind in untried]

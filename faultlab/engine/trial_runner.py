@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
@@ -155,6 +156,9 @@ class TrialRunner(Session):
                 self._remark(f"The app did not start under tracing, so some findings name no code. {error.message}")
                 self._triage.sources = None
                 await self._triage.diagnose()
+            # Each has failed on a fresh app already, and the report says how often.
+            with suppress(AppError):
+                await self._triage.confirm_findings()
 
     def _begin(self, phase: str, trials: int | None = None) -> None:
         self._phase = phase

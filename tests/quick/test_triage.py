@@ -189,6 +189,26 @@ async def test_another_fault_gets_one_repeat_only_if_its_trace_shows_the_same_ca
     assert [[it.reproduced.of for it in (one, *one.symptoms)] for one in report_of(app.log).findings] == repeats
 
 
+@pytest.mark.parametrize(
+    ("line", "repeats", "cares"), [(1, [[3, 3]], [CONFIRM, CONFIRM]), (2, [[3], [3]], [LINGER, CONFIRM])]
+)
+async def test_a_seeming_symptom_that_comes_to_lead_a_finding_is_repeated_in_full(monkeypatch, line, repeats, cares):
+    async def diagnose(smallest, run, sources):
+        at = line if smallest.plan.faults[0].step == "pay" else 1
+        return Diagnosis(code=(Location("app.py", at, "grant"),), changed={f"app.py:{at}": "again"})
+
+    monkeypatch.setattr(cases, "diagnose", diagnose)
+    app = FakeApp(fails_at_either_step)
+    triage = Triage(app, CAN, Sources(Path()))
+    for failing in reversed(FAILED_WRITES):
+        await app.sweep(failing)
+        await triage.file()
+    for stage in (triage.examine, triage.diagnose, triage.confirm_findings):
+        await stage()
+    assert [[it.reproduced.of for it in (one, *one.symptoms)] for one in report_of(app.log).findings] == repeats
+    assert repeats_of(app, FAILED_WRITES[0])[1:] == cares
+
+
 @pytest.mark.parametrize(("role", "tiers"), [("sweep", ["core"]), ("harsh", ["harsh"])])
 async def test_a_suspect_is_confirmed_before_its_deadline_and_not_again(role, tiers):
     app = FakeApp(counts_repeats)

@@ -11,11 +11,12 @@ from faultlab.engine.plan import Plan
 from faultlab.engine.planning.ruling_out import lineage
 from faultlab.engine.results import Diagnosis
 from faultlab.engine.tasks import all_of
-from faultlab.engine.triage.confirming import Confirmer, Runner, is_confirmed
+from faultlab.engine.triage.confirming import CONFIRMATIONS, Confirmer, Runner, is_confirmed
 from faultlab.engine.triage.diagnosis.diagnosing import diagnose
 from faultlab.engine.triage.diagnosis.sources import Sources
 from faultlab.engine.triage.findings import title
 from faultlab.engine.triage.ids import failing_action, finding_id
+from faultlab.engine.triage.reporting import report_of
 from faultlab.engine.triage.shrink import shrink
 from faultlab.faults import FAULTS
 from faultlab.faults.fault import Fault
@@ -117,6 +118,11 @@ class Triage:
                 later, case = self._cases.pop(id), self._cases[first]
                 members, innocent = (*case.members, *later.members), (*case.innocent, *later.innocent)
                 self._cases[first] = replace(case, members=members, innocent=innocent)
+
+    async def confirm_findings(self) -> None:
+        """Which case leads a finding is known only once all are traced. If one is refuted, the next may lead."""
+        while spared := [it for it in report_of(self._log).findings if 0 < it.reproduced.of < CONFIRMATIONS]:
+            await all_of(map(self._confirmer.complete, spared))
 
     def _begin_to_diagnose(self, id: str) -> None:
         def run(plan: Plan) -> Awaitable[Outcome]:

@@ -12,7 +12,7 @@ from faultlab.app import AppError
 from faultlab.engine.outcome import CONFIRM, LINGER, Care, Outcome
 from faultlab.engine.plan import Plan
 from faultlab.engine.profile import AppProfile
-from faultlab.engine.results import Diagnosis
+from faultlab.engine.results import Diagnosis, Finding
 from faultlab.engine.run_log import RunLog
 from faultlab.engine.tasks import all_of
 from faultlab.engine.triage.grouping import Diagnosed, same_cause
@@ -53,15 +53,13 @@ class Confirmer:
             outcome = await self._runner.run(plan, care, fresh=True)
             if lead and not await self._turns_out_confirmed(lead):
                 return False
-            case = self._cases[id]
             if care.backdate:
-                self._cases[id] = replace(case, backdated=outcome.id)
+                self._cases[id] = replace(self._cases[id], backdated=outcome.id)
             else:
-                self._cases[id] = replace(case, repeats=(*case.repeats, outcome.id))
+                self._add_repeat(id, outcome)
             return outcome.failed and not care.backdate
 
-        # After an error an app may back off for longer than the deadline. One repeat watches for that.
-        first = LINGER if plan.disrupts or self._runner.profile.lag else CONFIRM
+        first = self._first_care(plan)
         earlier = {it: self._log[self._cases[it].smallest] for it in takewhile(lambda it: it != id, self._cases)}
 
         async def shorter_ways() -> AsyncIterator[tuple[str | None, Care]]:
@@ -81,6 +79,23 @@ class Confirmer:
         if not any(await all_of([fails_again(), *in_the_past])):
             await all_of(repeat(CONFIRM) for _ in range(CONFIRMATIONS))
         self._cases[id] = replace(self._cases[id], concluded=True)
+
+    async def complete(self, finding: Finding) -> None:
+        """Runs the repeats that its case was spared while it seemed to be a symptom of another."""
+        case = self._cases[finding.id]
+        plan = self._log[case.smallest].plan
+        was_watched = any(it.reproduced.of >= CONFIRMATIONS for it in finding.symptoms)
+        cares = [CONFIRM if was_watched else self._first_care(plan), *[CONFIRM] * CONFIRMATIONS]
+        missing = cares[: CONFIRMATIONS - len(case.repeats)]
+        for outcome in await all_of(self._runner.run(plan, care, fresh=True) for care in missing):
+            self._add_repeat(finding.id, outcome)
+
+    def _first_care(self, plan: Plan) -> Care:
+        """After an error an app may back off for longer than the deadline. One repeat watches for that."""
+        return LINGER if plan.disrupts or self._runner.profile.lag else CONFIRM
+
+    def _add_repeat(self, id: str, outcome: Outcome) -> None:
+        self._cases[id] = replace(self._cases[id], repeats=(*self._cases[id].repeats, outcome.id))
 
     async def _traced_to_one_of(self, others: Iterable[str], id: str) -> str | None:
         """The case of which the report will make this one a symptom, going by traces that are under way."""
